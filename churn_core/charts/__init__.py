@@ -1,0 +1,1 @@
+"""Private: data in, Plotly figure out."""

@@ -1,0 +1,126 @@
+"""Charts of a dataset."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from churn_core.charts import style
+from churn_core.charts.style import CHURN, SERIES, STAY, figure, percent, text
+
+
+def class_balance(stayed: int, left: int) -> go.Figure:
+    return style.bars(["Stayed", "Left"], [stayed, left], "Customers", [STAY, CHURN], ",.0f")
+
+
+def rates(
+    table: pd.DataFrame,
+    overall: float | None = None,
+    title: str = "Churn rate",
+    colour: str = CHURN,
+) -> go.Figure:
+    trace = go.Bar(
+        x=table.rate,
+        y=list(range(len(table))),
+        orientation="h",
+        marker_color=colour,
+        error_x=style.whiskers(table.rate, table.low, table.high),
+        customdata=table.assign(band=table.band.map(text))[["band", "customers"]],
+        hovertemplate="%{customdata[0]}: %{x:.1%} of %{customdata[1]:,}<extra></extra>",
+    )
+    shapes = [] if overall is None else [style.vertical_line(overall)]
+    axis = percent(f"{title}, with 95% interval", rangemode="tozero")
+    return figure(
+        [trace],
+        axis,
+        style.rows_axis(table.band, 100),
+        style.rows_height(len(table), 30),
+        shapes=shapes,
+    )
+
+
+def rates_over_time(table: pd.DataFrame, title: str) -> go.Figure:
+    trace = go.Scatter(
+        x=table.band,
+        y=table.rate,
+        mode="lines+markers",
+        line_color=CHURN,
+        name="Churn",
+        error_y=style.whiskers(table.rate, table.low, table.high),
+    )
+    return figure(
+        [trace],
+        {"title": text(title), "type": "category"},
+        percent("Churn rate", rangemode="tozero"),
+    )
+
+
+def distribution(table: pd.DataFrame, column: str) -> go.Figure:
+    traces = [
+        go.Bar(x=table.value, y=table[name.lower()], name=name, marker_color=colour, opacity=0.65)
+        for name, colour in (("Stayed", STAY), ("Left", CHURN))
+    ]
+    return figure(
+        traces,
+        {"title": style.short(column)},
+        percent("Share of each group"),
+        legend=True,
+        barmode="overlay",
+        bargap=0.05,
+    )
+
+
+def correlations(matrix: pd.DataFrame) -> go.Figure:
+    trace = go.Heatmap(
+        z=matrix.to_numpy(),
+        zmin=-1,
+        zmax=1,
+        colorscale=[[0, SERIES[3]], [0.5, "#F2F2F2"], [1, SERIES[0]]],
+        texttemplate="%{z:.2f}",
+        textfont_size=10,
+        hovertemplate="%{z:.2f}<extra></extra>",
+    )
+    x = style.named_axis(matrix.columns, 24, tickangle=-35)
+    return figure([trace], x, style.rows_axis(matrix.index), 100 + style.rows_height(len(matrix)))
+
+
+def retention(curves: pd.DataFrame, title: str) -> go.Figure:
+    traces = []
+    for (name, curve), colour in zip(curves.groupby("segment", sort=False), SERIES, strict=False):
+        shared = {"x": curve.time, "mode": "lines", "legendgroup": text(name), "line_shape": "hv"}
+        band = {**shared, "line_width": 0, "showlegend": False, "hoverinfo": "skip"}
+        faint = "rgba({}, {}, {}, 0.18)".format(*bytes.fromhex(colour[1:]))
+        traces += [
+            go.Scatter(y=curve.low, **band),
+            go.Scatter(y=curve.high, fill="tonexty", fillcolor=faint, **band),
+            go.Scatter(y=curve.retained, name=style.short(name), line_color=colour, **shared),
+        ]
+    return figure(
+        traces,
+        {"title": text(title)},
+        percent("Still a customer", range=[0, 1.02]),
+        380,
+        legend=True,
+    )
+
+
+def stated_reasons(table: pd.DataFrame, measure: str, title: str) -> go.Figure:
+    wide = table.pivot(index="reason", columns="segment", values=measure).fillna(0)
+    wide = wide.loc[wide.sum(axis=1).sort_values(ascending=False).index]
+    traces = [
+        go.Bar(
+            x=wide[name],
+            y=list(range(len(wide))),
+            orientation="h",
+            name=style.short(name),
+            marker_color=colour,
+        )
+        for name, colour in zip(wide.columns, SERIES, strict=False)
+    ]
+    x = {"title": text(title), "tickformat": ",.0f"}
+    return figure(
+        traces,
+        x,
+        style.rows_axis(wide.index),
+        30 + style.rows_height(len(wide)),
+        legend=True,
+        barmode="stack",
+    )

@@ -1,0 +1,69 @@
+"""Charts of worklists, campaigns and drift."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from churn_core.charts import style
+from churn_core.charts.style import CHURN, NEUTRAL, SERIES, figure, percent
+from churn_core.data.bands import wilson
+from churn_core.retention.effect import Arm
+
+
+def profit(curves: pd.DataFrame, currency: str) -> go.Figure:
+    lines = curves.set_index("contacted")
+    traces = [
+        go.Scatter(x=lines.index, y=lines[name], mode="lines", name=name, line_color=colour)
+        for name, colour in zip(lines.columns, (*SERIES[:2], NEUTRAL), strict=True)
+    ]
+    everyone = lines.iloc[-1, 0]
+    traces.append(style.guide((0, 1), (everyone, everyone), "Contacting everyone"))
+    y = {
+        "title": f"Net value ({style.text(currency)})",
+        "tickformat": ",.0f",
+        "hoverformat": ",.0f",
+    }
+    return figure(traces, percent("Customers contacted"), y, legend=True)
+
+
+def arms(contact: Arm, control: Arm) -> pd.DataFrame:
+    """Both groups as a table of rates."""
+    table = pd.DataFrame(
+        {"band": name, "customers": arm.customers, "churners": arm.churners, "rate": arm.churn_rate}
+        for name, arm in (("Contact group", contact), ("Control group", control))
+        if arm.customers
+    )
+    low, high = wilson(table.churners, table.customers)
+    return table.assign(low=low, high=high)
+
+
+def drift(columns: pd.DataFrame, most: int = 15) -> go.Figure:
+    shown = columns[(columns.index < most) | columns.drifted]
+    colours = [SERIES[1] if drifted else NEUTRAL for drifted in shown.drifted]
+    chart = style.bars(shown.name, shown.psi, "Shift (PSI); most important column first", colours)
+    return chart.add_shape(style.vertical_line(0.1))
+
+
+def performance(table: pd.DataFrame) -> go.Figure:
+    lines = {
+        "churn_rate": ("Really left", CHURN),
+        "mean_risk": ("Predicted", NEUTRAL),
+        "roc_auc": ("ROC-AUC", SERIES[0]),
+    }
+    traces = [
+        go.Scatter(
+            x=table.index,
+            y=table[key],
+            mode="lines+markers",
+            name=name,
+            line_color=colour,
+            marker_size=10,
+        )
+        for key, (name, colour) in lines.items()
+    ]
+    return figure(
+        traces,
+        style.named_axis(table.file, 28, range=[-0.5, len(table) - 0.5]),
+        percent("", range=[0, 1]),
+        300,
+        legend=True,
+    )

@@ -1,0 +1,138 @@
+"""One palette and one frame for every chart."""
+
+import html
+from collections.abc import Iterable
+from typing import Any
+
+import plotly.graph_objects as go
+
+# Okabe and Ito's colour-blind-safe set. The first two never mean anything else.
+CHURN = "#D55E00"
+STAY = "#2E86C1"
+NEUTRAL = "#8A94A0"
+ACCENT = "#009E73"
+SERIES = (
+    "#009E73",
+    "#CC79A7",
+    "#E6B400",
+    "#7E6BC4",
+    "#8A94A0",
+    "#56C4D0",
+    "#8C6D31",
+    "#A3C644",
+    "#5C6670",
+)
+_LONGEST_LABEL = 44
+
+
+def text(value: object) -> str:
+    """Text from a file, safe from Plotly's HTML."""
+    return html.escape(str(value), quote=False)
+
+
+def short(value: object, longest: int = _LONGEST_LABEL) -> str:
+    whole = str(value)
+    half = longest // 2
+    return text(whole if len(whole) <= longest else f"{whole[: half - 1]}…{whole[-half:]}")
+
+
+def named_axis(
+    names: Iterable[object], longest: int = _LONGEST_LABEL, **more: Any
+) -> dict[str, Any]:
+    """An axis whose positions 0, 1, … carry these names, even if two are alike or look like numbers."""
+    labels = [short(name, longest) for name in names]
+    return {
+        "tickmode": "array",
+        "tickvals": list(range(len(labels))),
+        "ticktext": labels,
+        "showgrid": False,
+        "zeroline": False,
+        **more,
+    }
+
+
+def rows_axis(names: Iterable[object], longest: int = _LONGEST_LABEL) -> dict[str, Any]:
+    names = list(names)
+    return named_axis(names, longest, range=[len(names) - 0.5, -0.5])
+
+
+def rows_height(rows: int, each: int = 26) -> int:
+    return 90 + each * max(rows, 3)
+
+
+def figure(
+    traces: Iterable[Any],
+    x: dict[str, Any] | None = None,
+    y: dict[str, Any] | None = None,
+    height: int = 340,
+    legend: bool = False,
+    **layout: Any,
+) -> go.Figure:
+    return go.Figure(
+        list(traces),
+        {
+            "height": height,
+            "margin": {"l": 10, "r": 20, "t": 10, "b": 10},
+            "xaxis": {"automargin": True, **(x or {})},
+            "yaxis": {"automargin": True, **(y or {})},
+            "showlegend": legend,
+            "legend": {
+                "orientation": "h",
+                "yanchor": "bottom",
+                "y": 1.02,
+                "x": 0,
+                "traceorder": "normal",
+            },
+            **layout,
+        },
+    )
+
+
+def percent(title: str, **more: Any) -> dict[str, Any]:
+    return {"title": title, "tickformat": ".0%", "hoverformat": ".1%", **more}
+
+
+def whiskers(middle: Any, low: Any, high: Any) -> dict[str, Any]:
+    return {
+        "array": high - middle,
+        "arrayminus": middle - low,
+        "color": NEUTRAL,
+        "thickness": 1.3,
+        "width": 3,
+    }
+
+
+def guide(x: Iterable[Any], y: Iterable[Any], name: str) -> go.Scatter:
+    line = {"color": NEUTRAL, "dash": "dot", "width": 1.5}
+    return go.Scatter(x=list(x), y=list(y), mode="lines", name=name, line=line, hoverinfo="skip")
+
+
+def vertical_line(at: float) -> dict[str, Any]:
+    line = {"color": NEUTRAL, "dash": "dot", "width": 1.5}
+    return {"type": "line", "x0": at, "x1": at, "y0": 0, "y1": 1, "yref": "paper", "line": line}
+
+
+def towards(values: Iterable[float]) -> list[str]:
+    return [CHURN if value > 0 else STAY for value in values]
+
+
+def bars(
+    names: Iterable[object],
+    values: Any,
+    title: str,
+    colour: Any = ACCENT,
+    form: str = ".2f",
+    **x: Any,
+) -> go.Figure:
+    """Horizontal bars, the first on top."""
+    names = list(names)
+    trace = go.Bar(
+        x=list(values),
+        y=list(range(len(names))),
+        orientation="h",
+        marker_color=colour,
+        customdata=[text(name) for name in names],
+        hovertemplate=f"%{{customdata}}: %{{x:{form}}}<extra></extra>",
+    )
+    axis = {"title": title, "tickformat": form.replace("1%", "0%"), **x}
+    return figure([trace], axis, rows_axis(names), rows_height(len(names)))

@@ -1,0 +1,1 @@
+"""Private: the ``churn`` command. Its flags are public; this code is not."""

@@ -1,0 +1,76 @@
+"""Commands that serve and look after a workspace."""
+
+import os
+import runpy
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from churn_core._paths import APP_ROOT
+from churn_core.cli.options import Json
+from churn_core.cli.output import show
+
+
+def app(
+    port: Annotated[int, Option(min=1, max=65535)] = 8501,
+    headless: Annotated[bool, Option("--headless", help="Do not open a browser.")] = False,
+    address: Annotated[
+        str, Option(help="Any other address needs sign-in, or is read-only.")
+    ] = "127.0.0.1",
+    read_only: Annotated[bool, Option("--read-only", help="Serve the samples alone.")] = False,
+) -> None:
+    """Open the dashboard."""
+    if read_only:
+        os.environ["CHURN_READ_ONLY"] = "1"
+    flags = [
+        f"--server.port={port}",
+        f"--server.address={address}",
+        "--browser.gatherUsageStats=false",
+    ]
+    sys.argv = [
+        "streamlit",
+        "run",
+        str(APP_ROOT / "app.py"),
+        *flags,
+        *["--server.headless=true"] * headless,
+    ]
+    runpy.run_module("streamlit", run_name="__main__")
+
+
+def models(
+    use: Annotated[str | None, Option(help="Switch to this version, as NAME@2.")] = None,
+    delete: Annotated[str | None, Option(help="Delete this version, as NAME@2.")] = None,
+    as_json: Json = False,
+) -> None:
+    """List the stored models, switch to one, or delete one."""
+    import getpass
+
+    from churn_core.workflows import evaluate, manage
+    from churn_core.workspace import models as stored
+    from churn_core.workspace.store import Workspace
+
+    workspace = Workspace.open()
+    if use:
+        stored.make_current(stored.find(workspace, use))
+    if delete:
+        manage.delete_model(stored.find(workspace, delete), getpass.getuser())
+    show({"models": evaluate.versions(stored.everything(workspace)).to_dict("records")}, as_json)
+
+
+def backup(out: Annotated[Path, Argument(help="The zip file to write.")]) -> None:
+    """Write the whole workspace to one zip file."""
+    from churn_core.workspace.backup import back_up
+    from churn_core.workspace.store import Workspace
+
+    back_up(Workspace.open(), out)
+    print(f"Wrote {out}")
+
+
+def restore(file: Annotated[Path, Argument(help="A zip file from `churn backup`.")]) -> None:
+    """Unpack a backup into the workspace folder, which must be new or empty."""
+    from churn_core.workspace import backup
+    from churn_core.workspace.store import default_root
+
+    print(f"Restored into {backup.restore(file, default_root()).root}")

@@ -1,0 +1,61 @@
+"""The groups of flags that several commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+File = Annotated[Path, Argument(help="CSV, TSV, text, xlsx or Parquet, plain or in gzip or zip.")]
+Model = Annotated[str, Option(help="A model's name, or NAME@2 for one version.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
+Jobs = Annotated[int | None, Option(min=1, help="Worker processes; by default one a core.")]
+
+Flags = dict[str, tuple[Any, str]]
+READING: Flags = {
+    "also": (list[Path], "Another file to stack or join. Repeatable."),
+    "sheet": (list[str], "The sheet to read. Repeat it to stack or join sheets."),
+    "encoding": (str, "Such as utf-8 or cp1252."),
+    "separator": (str, "The character between cells."),
+    "header_row": (int, "The row with the column names, from 1."),
+    "decimal": (str, 'The decimal mark where it is ambiguous: "." or ",".'),
+    "date_order": (str, "dmy, mdy or ymd, where it is ambiguous."),
+    "as_of": (str, "The day that the file describes, as YYYY-MM-DD."),
+}
+ROLES: Flags = {
+    "target": (str, "The column that says who left. A date means: left if filled."),
+    "positive": (list[str], "A value of the target that means the customer left. Repeatable."),
+    "id": (str, "The column that identifies a customer."),
+    "group": (str, "Rows that share this column stay on one side of every split."),
+    "exclude": (list[str], "A column not to model. Repeatable."),
+    "include": (list[str], "An excluded column to put back. Repeatable."),
+    "window_days": (int, "The number of days over which these customers left."),
+    **READING,
+}
+
+
+def with_flags(flags: Flags) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Offer ``flags`` through a command's ``**options``; ``--also`` joins its ``file``."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(command)
+        def run(*, file: Path | None, also: list[Path] | None, **options: Any) -> None:
+            command(file=[file, *also] if file and also else file, **options)
+
+        own = list(inspect.signature(command).parameters.values())[:-1]
+        added = [
+            inspect.Parameter(
+                name,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=None,
+                annotation=Annotated[kind | None, Option(help=text, rich_help_panel="The file")],
+            )
+            for name, (kind, text) in flags.items()
+        ]
+        vars(run)["__signature__"] = inspect.Signature(own + added)
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in own + added}
+        return run
+
+    return decorate

@@ -1,0 +1,81 @@
+"""Results to standard output; progress and warnings to standard error."""
+
+import json
+import math
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Table
+from rich.text import Text
+
+
+def show(result: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(_without_nan(result), indent=2))
+        return
+    console = Console(highlight=False)
+    for key, value in result.items():
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            names = list({name: None for row in value for name in row})
+            table = Table(*names, title=key.capitalize(), title_justify="left", box=None)
+            for row in value:
+                table.add_row(*(Text(_plain(row.get(name))) for name in names))
+            console.print("", table)
+        else:
+            console.print(Text(f"{key}: {_plain(value)}"))
+
+
+def write_table(table: Any, out: Path) -> None:
+    from churn_core.data import export
+    from churn_core.workspace.store import atomic
+
+    with atomic(out) as draft:
+        export.write([table], draft)
+    print(f"Wrote {len(table):,} rows to {out}")
+
+
+@contextmanager
+def progress_bar() -> Iterator[None]:
+    """Show the progress of API calls: a bar on a terminal, else a line for each tenth."""
+    from churn_core._api import show_progress
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeRemainingColumn()
+    bar = Progress(
+        *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+    )
+    task, said = bar.add_task("Reading", total=1), -1
+
+    def update(share: float, message: str) -> None:
+        nonlocal said
+        bar.update(task, completed=share, description=message)
+        if bar.disable and int(share * 10) != said:
+            said = int(share * 10)
+            print(message, file=sys.stderr)
+
+    token = show_progress.set(update)
+    with bar:
+        yield
+    show_progress.reset(token)
+
+
+def _plain(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key} {_plain(inner)}" for key, inner in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(_plain, value))
+    if isinstance(value, float):
+        return f"{value:,.3f}"
+    return "–" if value is None else "".join(c if c.isprintable() else " " for c in str(value))
+
+
+def _without_nan(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nan(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_without_nan(inner) for inner in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

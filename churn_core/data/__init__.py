@@ -1,0 +1,1 @@
+"""Private: reading, typing, column roles, checks and summaries."""

@@ -1,0 +1,89 @@
+"""Conditions on columns, as data: filters, segments and rules all use them."""
+
+from collections.abc import Iterable
+from typing import Literal, get_args
+
+import numpy as np
+import pandas as pd
+
+from churn_core._types import Array, Value
+from churn_core.data import wording
+from churn_core.data.columns import kind_of, parse_value
+from churn_core.data.levels import match_levels
+from churn_core.data.names import require
+from churn_core.errors import ChurnError
+
+Test = Literal[
+    "is",
+    "is not",
+    "at least",
+    "at most",
+    "is high",
+    "is low",
+    "is blank",
+    "is filled",
+    "is a top reason",
+]
+TESTS: tuple[Test, ...] = get_args(Test)
+_QUANTILES = {"is high": 0.75, "is low": 0.25}
+
+
+class Condition(Value):
+    column: str
+    test: Test
+    value: str = ""
+
+    def __str__(self) -> str:
+        verb = f"is {self.test}" if self.test.startswith("at") else self.test
+        return f"{self.column} {verb} {self.value}".strip()
+
+    def fixed(self, reference: pd.DataFrame) -> "Condition":
+        """With "high" and "low" turned into the reference data's upper and lower quartiles."""
+        column = reference[require(self.column, reference.columns)]
+        if self.test not in _QUANTILES:
+            return self.but(column=column.name)
+        self._require_order(column)
+        bound = column.quantile(_QUANTILES[self.test], interpolation="nearest")
+        test: Test = "at least" if self.test == "is high" else "at most"
+        return Condition(column=str(column.name), test=test, value=spell(bound))
+
+    def holds(self, table: pd.DataFrame) -> Array:
+        if self.test in _QUANTILES:
+            return self.fixed(table).holds(table)
+        column = table[require(self.column, table.columns)]
+        if self.test in ("is blank", "is filled"):
+            return column.isna().to_numpy() == (self.test == "is blank")
+        if self.test in ("is", "is not"):
+            return self._equals(column) == (self.test == "is")
+        self._require_order(column)
+        bound = parse_value(self.value, column)
+        return (column >= bound if self.test == "at least" else column <= bound).to_numpy()
+
+    def _equals(self, column: pd.Series) -> Array:
+        if kind_of(column) in ("number", "date"):
+            return (column == parse_value(self.value, column)).to_numpy()
+        if kind_of(column) == "text":
+            return (column.str.lower() == self.value.strip().lower()).to_numpy(bool)
+        return column.isin(
+            filter(None, match_levels([self.value], list(column.cat.categories)))
+        ).to_numpy()
+
+    def _require_order(self, column: pd.Series) -> None:
+        if kind_of(column) not in ("number", "date"):
+            raise ChurnError(f'"{self.column}" holds no numbers or dates. Use "is" or "is not".')
+
+
+def spell(value: object) -> str:
+    """A cell as a condition's value, in a spelling that reads back the same."""
+    if not isinstance(value, float):
+        return wording.cell(value)
+    text = f"{value:.15g}"
+    return text + "0" if len(text.partition(".")[2]) == 3 else text
+
+
+def all_hold(conditions: Iterable[Condition], table: pd.DataFrame) -> Array:
+    return np.logical_and.reduce([np.ones(len(table), bool), *(c.holds(table) for c in conditions)])
+
+
+def describe(conditions: Iterable[Condition]) -> str:
+    return " and ".join(map(str, conditions)) or "everyone"

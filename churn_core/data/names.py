@@ -1,0 +1,41 @@
+"""Matching names and levels however they were typed."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from churn_core.data.wording import quoted
+from churn_core.errors import ChurnError
+
+
+def level_key(text: str) -> str:
+    """Equal for levels that differ only by case, padding or a final full stop."""
+    folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return folded.rstrip(".") or folded
+
+
+def column_key(name: str) -> str:
+    """Equal for column names that differ only by case, spacing or underscores."""
+    return re.sub(r"[\s_.\-]+", "", level_key(name)) or name
+
+
+def words(text: str) -> str:
+    """Lower-case words without accents, for the vocabulary: ``CartãoID`` gives ``cartao id``."""
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", unicodedata.normalize("NFC", bare))
+    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
+
+
+def match(name: str, columns: Iterable[str]) -> str | None:
+    columns = list(columns)
+    if name in columns:
+        return name
+    key = column_key(name)
+    return next((column for column in columns if column_key(column) == key), None)
+
+
+def require(name: str, columns: Iterable[str], noun: str = "column") -> str:
+    columns = list(columns)
+    if (column := match(name, columns)) is None:
+        raise ChurnError(f'There is no {noun} "{name}". Choose one of {quoted(columns, 12)}.')
+    return column

@@ -1,0 +1,32 @@
+"""Known kinds of file, described as data in ``assets/recipes``."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+from churn_core._paths import ASSETS
+from churn_core._types import Value
+from churn_core.data.names import column_key
+from churn_core.data.options import Ratio
+
+
+class Recipe(Value):
+    name: str
+    title: str
+    columns: tuple[str, ...]
+    not_in_studies: tuple[str, ...] = ()
+    reasons: tuple[str, ...] = ()
+    changeable: tuple[str, ...] = ()
+    ratios: tuple[Ratio, ...] = ()
+    playbook: dict[str, Any]
+
+
+@cache
+def recipes() -> dict[str, Recipe]:
+    paths = sorted((ASSETS / "recipes").glob("*.json"))
+    return {path.stem: Recipe.model_validate_json(path.read_bytes()) for path in paths}
+
+
+def recognise(columns: Iterable[str]) -> Recipe | None:
+    keys = set(map(column_key, columns))
+    return next((r for r in recipes().values() if keys >= set(map(column_key, r.columns))), None)

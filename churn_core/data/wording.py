@@ -1,0 +1,50 @@
+"""Numbers, values and lists as people read them."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+
+def count(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'' if round(number) == 1 else 's'}"
+
+
+def quoted(values: Iterable[Any], most: int = 5) -> str:
+    items = [str(value) for value in values]
+    shown = ", ".join(f'"{item[:60]}"' for item in items[:most])
+    return shown + (f" and {len(items) - most:,} more" if len(items) > most else "")
+
+
+def number(value: float) -> str:
+    if float(value).is_integer() or abs(value) >= 1000:
+        # Years and postal codes read better without a thousands mark.
+        return f"{value:,.0f}" if abs(value) >= 100_000 else f"{value:.0f}"
+    return f"{value:.2f}".rstrip("0").rstrip(".") if abs(value) >= 1 else f"{value:.3g}"
+
+
+def cell(value: Any) -> str:
+    if pd.isna(value):
+        return "blank"
+    if isinstance(value, pd.Timestamp):
+        return value.date().isoformat()
+    return value if isinstance(value, str) else number(value)
+
+
+def money(amount: float, currency: str) -> str:
+    if math.isnan(amount):
+        return "unknown"
+    gap = " " if currency[-1:].isalpha() else ""
+    return f"{'−' if amount <= -0.5 else ''}{currency}{gap}{abs(amount):,.0f}"
+
+
+def signed(value: float, digits: int = 3) -> str:
+    return f"{value:+.{digits}f}".replace("-", "−")
+
+
+def in_ten(share: float) -> str:
+    """A share as a manager would say it: "7 in 10", "3 in 100"."""
+    if 0.095 <= share < 0.95:
+        return f"{round(share * 10)} in 10"
+    return f"{round(share * 100)} in 100" if share >= 0.005 else "fewer than 1 in 100"

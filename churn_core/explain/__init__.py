@@ -1,0 +1,1 @@
+"""Private: SHAP, LIME, their quality and the customer card."""

@@ -1,0 +1,109 @@
+"""SHAP values of many customers, in the user's own columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from churn_core._types import Array
+from churn_core.data.bands import digitise, edges
+from churn_core.models.schema import Feature, Schema
+
+CAUTION = "These show what the model associates with leaving, not what causes it."
+
+
+def statement(feature: Feature, value: float) -> str:
+    return f"{feature.name} is {feature.show(value)}"
+
+
+def top_features(values: Array, count: int) -> Array:
+    """Each row's strongest pushes towards churn, by feature number; -1 where there are no more."""
+    order = np.argsort(-values, axis=1, kind="stable")[:, :count]
+    top = np.where(np.take_along_axis(values, order, axis=1) > 1e-9, order, -1)
+    return np.pad(top, ((0, 0), (0, count - top.shape[1])), constant_values=-1)
+
+
+def reasons(schema: Schema, X: Array, values: Array, count: int) -> pd.DataFrame:
+    top = top_features(values, count)
+    texts = np.full(top.shape, None, object)
+    for j, feature in enumerate(schema.features):
+        rows, places = np.nonzero(top == j)
+        distinct, which = np.unique(X[rows, j], return_inverse=True)
+        texts[rows, places] = np.array([statement(feature, value) for value in distinct], object)[
+            which
+        ]
+    return pd.DataFrame(texts, columns=[f"reason_{i + 1}" for i in range(count)], dtype="str")
+
+
+def coarse_codes(feature: Feature, x: Array, reference: Array, bins: int) -> Array:
+    """Quantile bins of a number or the commonest levels of a category, then one for the rest."""
+    if not feature.categorical:
+        return digitise(x, edges(reference, bins))
+    levels, counts = np.unique(np.nan_to_num(reference, nan=-2), return_counts=True)
+    common = pd.Index(levels[np.argsort(-counts, kind="stable")[: 2 * bins]])
+    return common.get_indexer(np.nan_to_num(x, nan=-2)) + 1
+
+
+@dataclass(frozen=True)
+class Attributions:
+    """``values[i, j]`` is feature j's part in the log-odds of the customer in ``rows[i]``."""
+
+    schema: Schema
+    rows: Array
+    X: Array
+    values: Array
+
+    def among(self, kept: Array) -> "Attributions":
+        return Attributions(self.schema, self.rows[kept], self.X[kept], self.values[kept])
+
+    def importance(self) -> pd.Series:
+        return pd.Series(np.abs(self.values).mean(axis=0), self.schema.names).sort_values(
+            ascending=False
+        )
+
+    def importance_by_level(self) -> pd.Series:
+        """A category's importance split among its levels, by the customers who have each."""
+        parts = {}
+        for j, feature in enumerate(self.schema.features):
+            size = pd.Series(np.abs(self.values[:, j]) / len(self.X))
+            if feature.categorical:
+                sums = size.groupby(self.X[:, j], dropna=False).sum()
+                parts |= {statement(feature, level): total for level, total in sums.items()}
+            else:
+                parts[feature.name] = size.sum()
+        return pd.Series(parts).sort_values(ascending=False)
+
+    def riskiest(self, name: str) -> str | float:
+        """A category's level that adds the most risk; for a number, "high" or "low"."""
+        j = self.schema.names.index(name)
+        feature, x, value = self.schema.features[j], self.X[:, j], self.values[:, j]
+        if feature.categorical or len(np.unique(x[~np.isnan(x)])) <= 2:
+            return float(pd.Series(value).groupby(x, dropna=False).sum().idxmax())
+        low, high = np.nanquantile(x, [0.25, 0.75])
+        return "high" if value[x >= high].mean() >= value[x <= low].mean() else "low"
+
+    def risk_factor(self, name: str) -> str:
+        feature, side = self.schema.features[self.schema.names.index(name)], self.riskiest(name)
+        if not isinstance(side, str):
+            return statement(feature, side)
+        if feature.kind == "date":
+            return f"{name} is {'long ago' if side == 'high' else 'recent'}"
+        return f"{name} is {side}"
+
+    def strongest_interaction(self, name: str) -> str | None:
+        """The feature that best explains why customers with like values get unlike attributions."""
+        j = self.schema.names.index(name)
+        codes = [
+            coarse_codes(f, x, x, 3) for f, x in zip(self.schema.features, self.X.T, strict=True)
+        ]
+        own = coarse_codes(self.schema.features[j], self.X[:, j], self.X[:, j], 8)
+        value = pd.Series(self.values[:, j])
+
+        def unexplained(other: int) -> float:
+            cells = value.groupby([own, codes[other]])
+            return float(
+                ((value - cells.transform("mean")) ** 2).sum() / max(len(value) - cells.ngroups, 1)
+            )
+
+        others = [other for other in range(len(codes)) if other != j]
+        return self.schema.names[min(others, key=unexplained)] if others else None

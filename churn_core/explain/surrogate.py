@@ -1,0 +1,104 @@
+"""Faithful LIME: an additive surrogate in log-odds, fitted on neighbours that could exist."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from churn_core._types import Array
+from churn_core.explain.attribution import coarse_codes
+from churn_core.models.schema import Schema
+
+SAMPLES = 5000
+_UNSEEN_SHARE = 0.1
+_BINS = 6
+_RIDGE = 1.0
+
+
+@dataclass(frozen=True)
+class Case:
+    """One customer, the model as it scores them, and real training customers to compare with."""
+
+    schema: Schema
+    x: Array
+    log_odds: Callable[[Array], Array]
+    background: Array
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """``predict`` is the surrogate's log-odds for any rows, for checking it."""
+
+    weights: Array
+    fidelity: float
+    predict: Callable[[Array], Array]
+    halves: tuple[Array, ...] = ()
+
+
+def neighbours(case: Case, count: int, rng: np.random.Generator) -> Array:
+    """Each keeps each of the customer's values with chance ½, else takes a real customer's.
+
+    They come in mirrored pairs that share one real customer, which cancels much of the noise
+    that interactions would leave in the weights.
+    """
+    pairs = (count + 1) // 2
+    real = case.background[np.resize(rng.permutation(len(case.background)), pairs)]
+    others = np.repeat(real, 2, axis=0)
+    keep = np.repeat(rng.random((pairs, len(case.x))) < 0.5, 2, axis=0)
+    keep[1::2] = ~keep[1::2]
+    mixed = np.where(keep, case.x, others)
+    # Whichever of the two gave a parent column has the value that its child then needs.
+    return case.schema.make_possible(case.schema.make_possible(mixed, others), case.x)[:count]
+
+
+def r_squared(actual: Array, predicted: Array) -> float:
+    spread = np.var(actual)
+    return float(1 - np.mean((actual - predicted) ** 2) / spread) if spread > 1e-18 else 1.0
+
+
+@dataclass(frozen=True)
+class Additive:
+    """One term for each bin or level of each feature, and one for the customer's own value."""
+
+    case: Case
+    terms: Array
+
+    @staticmethod
+    def slots(case: Case, X: Array) -> Array:
+        width = 2 * _BINS + 2
+        slots = np.empty(X.shape, int)
+        for j, feature in enumerate(case.schema.features):
+            own = (X[:, j] == case.x[j]) | (np.isnan(X[:, j]) & np.isnan(case.x[j]))
+            codes = coarse_codes(feature, X[:, j], case.background[:, j], _BINS)
+            slots[:, j] = j * width + np.where(own, width - 1, codes)
+        return slots
+
+    @classmethod
+    def fit(cls, case: Case, slots: Array, scores: Array) -> Self:
+        used = np.flatnonzero(np.bincount(slots.ravel()))
+        design = np.zeros((len(slots), len(used)))
+        np.put_along_axis(design, np.searchsorted(used, slots), 1, axis=1)
+        terms = np.zeros(slots.shape[1] * (2 * _BINS + 2))
+        gram = design.T @ design + _RIDGE * np.eye(len(used))
+        terms[used] = np.linalg.solve(gram, design.T @ (scores - scores.mean()))
+        return cls(case, terms + scores.mean() / slots.shape[1])
+
+    def __call__(self, X: Array) -> Array:
+        return self.terms[self.slots(self.case, X)].sum(axis=1)
+
+
+def faithful(case: Case, seed: int, samples: int = SAMPLES) -> Explanation:
+    """A weight is the customer's own term less the mean term of real customers."""
+    near = neighbours(case, samples, np.random.default_rng(seed))
+    scores = case.log_odds(near)
+    slots = Additive.slots(case, np.vstack([near, case.x, case.background]))
+    own, real = slots[samples], slots[samples + 1 :]
+    fitted = 4 * round(samples * (1 - _UNSEEN_SHARE) / 4)
+    whole, *halves = (
+        Additive.fit(case, slots[part], scores[part])
+        for part in (slice(fitted), slice(fitted // 2), slice(fitted // 2, fitted))
+    )
+    weights = [fit.terms[own] - fit.terms[real].mean(axis=0) for fit in (whole, *halves)]
+    fidelity = r_squared(scores[fitted:], whole.terms[slots[fitted:samples]].sum(axis=1))
+    return Explanation(weights[0], fidelity, whole, tuple(weights[1:]))

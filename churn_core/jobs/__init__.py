@@ -1,0 +1,1 @@
+"""Private: the job queue and the executors."""

@@ -1,0 +1,106 @@
+"""Running ``function(shared, task)`` for many tasks, on this machine or on a Dask cluster."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, wait
+from contextlib import suppress
+from typing import Any, TypeAlias
+
+import loky
+import psutil
+
+from churn_core.errors import ChurnError
+
+# Each result as it arrives, and ``None`` every so often between, so that the caller can cancel.
+Results: TypeAlias = Generator[Any, None, None]
+Function: TypeAlias = Callable[[Any, Any], Any]
+
+_TICK = 0.3
+_RESTARTS = 3
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_shared: Any = None
+
+
+def cores() -> int:
+    return int(loky.cpu_count())
+
+
+def run(
+    function: Function, shared: Any, tasks: Sequence[Any], jobs: int | None, scheduler: str | None
+) -> Results:
+    if tasks and scheduler:
+        yield from _on_cluster(function, shared, tasks, scheduler)
+    elif tasks:
+        yield from _locally(function, shared, tasks, min(jobs or cores(), len(tasks)))
+
+
+def _locally(function: Function, shared: Any, tasks: Sequence[Any], jobs: int) -> Results:
+    left = dict(enumerate(tasks))
+    deaths = 0
+    while left:
+        pool = loky.ProcessPoolExecutor(
+            jobs, initializer=_start_worker, initargs=(shared, os.getpid()), env=_ONE_THREAD
+        )
+        try:
+            futures = {pool.submit(_call, function, task): key for key, task in left.items()}
+            while futures:
+                done, _ = wait(futures, _TICK, FIRST_COMPLETED)
+                for future in done:
+                    yield future.result()
+                    del left[futures.pop(future)]
+                    deaths = 0
+                yield None
+        except loky.BrokenProcessPool as error:
+            if (deaths := deaths + 1) == _RESTARTS:
+                raise ChurnError(
+                    f"Worker processes died {_RESTARTS} times in a row, perhaps for lack of "
+                    "memory. Finished folds are kept: resume with fewer jobs."
+                ) from error
+        finally:
+            pool.shutdown(kill_workers=bool(left))
+
+
+def _start_worker(shared: Any, parent: int) -> None:
+    global _shared
+    _shared = shared
+
+    def leave_with_parent() -> None:
+        with suppress(psutil.NoSuchProcess):
+            while psutil.Process(parent).status() != psutil.STATUS_ZOMBIE:
+                time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=leave_with_parent, daemon=True).start()
+
+
+def _call(function: Function, task: Any) -> Any:
+    return function(_shared, task)
+
+
+def _on_cluster(function: Function, shared: Any, tasks: Sequence[Any], scheduler: str) -> Results:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        message = 'A scheduler needs Dask. Install the extra: pip install ".[cluster]".'
+        raise ChurnError(message) from error
+    try:
+        client = Client(scheduler, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ChurnError(
+            f'No Dask scheduler answers at "{scheduler}". Check the address.'
+        ) from error
+    with client:
+        # As a task, unlike scattered data, it is sent again if the worker that holds it dies.
+        remote = client.submit(lambda: shared, pure=False)
+        futures = [
+            client.submit(function, remote, task, pure=False, priority=-order)
+            for order, task in enumerate(tasks)
+        ]
+        while futures:
+            for future in [future for future in futures if future.done()]:
+                futures.remove(future)
+                yield future.result()
+            yield None
+            time.sleep(_TICK)

@@ -1,0 +1,1 @@
+"""Private: features, learners, treatments, calibration, thresholds and metrics."""

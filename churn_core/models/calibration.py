@@ -1,0 +1,141 @@
+"""Maps from a model's log-odds to probabilities that hold, and how well they hold."""
+
+from typing import Literal, Self, get_args
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from churn_core._types import Array, Value
+from churn_core.data.bands import wilson
+
+Method = Literal["none", "sigmoid", "beta", "isotonic"]
+METHODS: tuple[Method, ...] = get_args(Method)
+# The share of a smooth curve mixed into isotonic steps, so that they leave no ties.
+_TIE_BREAK = 1e-3
+
+
+def logit(probability: Array, floor: float = 1e-6) -> Array:
+    clipped = np.clip(probability, floor, 1 - floor)
+    return np.log(clipped / (1 - clipped))
+
+
+def logistic_fit(
+    X: Array, y: Array, weights: Array | None = None, rising: bool = False, pull: float = 0.0
+) -> Array:
+    """Intercept and slopes by maximum likelihood.
+
+    ``rising`` keeps the slopes non-negative and ``pull`` draws them towards their mean;
+    scikit-learn's estimator offers neither.
+    """
+    from scipy.optimize import minimize
+
+    weights = np.ones(len(y)) if weights is None else weights
+    design = np.column_stack([np.ones(len(y)), X])
+    # Platt's targets keep the fit finite when the scores separate the classes.
+    target = np.where(y, 1 - 1 / (y.sum() + 2), 1 / (len(y) - y.sum() + 2))
+
+    def loss(w: Array) -> tuple[float, Array]:
+        z = design @ w
+        spread = np.append(0, w[1:] - w[1:].mean())
+        value = weights @ (np.logaddexp(0, z) - target * z) + pull * spread @ spread
+        gradient = design.T @ (weights * (expit(z) - target)) + 2 * pull * spread
+        return value / len(y), gradient / len(y)
+
+    bounds = [(None, None)] + [(1e-3 if rising else None, None)] * X.shape[1]
+    start = np.append(0, np.full(X.shape[1], 1 / X.shape[1]))
+    return minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-10).x
+
+
+def _terms(method: Method, scores: Array) -> Array:
+    if method == "beta":
+        return np.column_stack([-np.logaddexp(0, -scores), np.logaddexp(0, scores)])
+    return scores[:, None]
+
+
+class Calibrator(Value):
+    method: Method = "none"
+    coefficients: tuple[float, ...] = (0.0, 1.0)
+    steps_at: tuple[float, ...] = ()
+    steps: tuple[float, ...] = ()
+
+    @classmethod
+    def fit(cls, method: Method, scores: Array, y: Array) -> Self:
+        if method == "none":
+            return cls()
+        coefficients = tuple(logistic_fit(_terms(method, scores), y, rising=True))
+        smooth = cls(method=method, coefficients=coefficients)
+        if method != "isotonic":
+            return smooth
+        from sklearn.isotonic import IsotonicRegression
+
+        fitted = IsotonicRegression().fit(scores, y)
+        return smooth.but(steps_at=tuple(fitted.X_thresholds_), steps=tuple(fitted.y_thresholds_))
+
+    def __call__(self, scores: Array) -> Array:
+        smooth = expit(self.coefficients[0] + _terms(self.method, scores) @ self.coefficients[1:])
+        if not self.steps:
+            return smooth
+        return (1 - _TIE_BREAK) * np.interp(scores, self.steps_at, self.steps) + _TIE_BREAK * smooth
+
+
+def cross_validate(scores: Array, y: Array, folds: Array) -> dict[Method, Array]:
+    """Each method's probabilities for rows that its calibrator was not fitted to."""
+    result = {method: np.empty(len(y)) for method in METHODS}
+    for fold in np.unique(folds):
+        train = folds != fold
+        for method in METHODS:
+            result[method][~train] = Calibrator.fit(method, scores[train], y[train])(scores[~train])
+    return result
+
+
+def choose(probabilities: dict[Method, Array], y: Array) -> Method:
+    """The simplest method whose log loss is within a standard error of the best."""
+    losses = {method: log_losses(y, p) for method, p in probabilities.items()}
+    best = min(losses.values(), key=np.mean)
+    return next(
+        method
+        for method in METHODS
+        if (losses[method] - best).mean() <= (losses[method] - best).std() / np.sqrt(len(y))
+    )
+
+
+def log_losses(y: Array, probability: Array) -> Array:
+    return -np.log(np.clip(np.where(y, probability, 1 - probability), 1e-15, 1))
+
+
+def reliability(y: Array, probability: Array, bins: int = 10) -> pd.DataFrame:
+    """Predicted against observed churn in bins of equal count. Ties share a bin."""
+    cuts = np.unique(np.quantile(probability, np.arange(1, bins) / bins))
+    frame = pd.DataFrame({"predicted": probability, "observed": y})
+    grouped = frame.groupby(np.searchsorted(cuts, probability))
+    table = grouped.mean().assign(customers=grouped.size()).reset_index(drop=True)
+    low, high = wilson(table.observed * table.customers, table.customers)
+    return table.assign(low=low, high=high)
+
+
+def ece(y: Array, probability: Array) -> float:
+    table = reliability(y, probability)
+    return float(np.average((table.predicted - table.observed).abs(), weights=table.customers))
+
+
+def diagnostics(y: Array, probability: Array) -> dict[str, float]:
+    """Brier score = reliability − resolution + uncertainty + a remainder from within the bins."""
+    table = reliability(y, probability)
+    share = table.customers / len(y)
+    intercept, slope = logistic_fit(logit(probability)[:, None], y)
+    parts = {
+        "reliability": float(share @ (table.predicted - table.observed) ** 2),
+        "resolution": float(share @ (table.observed - y.mean()) ** 2),
+        "uncertainty": float(y.mean() * (1 - y.mean())),
+    }
+    brier = float(np.mean((probability - y) ** 2))
+    return {
+        "brier": brier,
+        "log_loss": float(log_losses(y, probability).mean()),
+        "ece": ece(y, probability),
+        "slope": float(slope),
+        "intercept": float(intercept),
+        **parts,
+        "within_bins": brier - parts["reliability"] + parts["resolution"] - parts["uncertainty"],
+    }

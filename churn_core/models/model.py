@@ -1,0 +1,112 @@
+"""A cross-fitted model, which never scores a customer with a part that saw their label."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from churn_core._types import Array, Value
+from churn_core.models.calibration import Calibrator, Method
+from churn_core.models.learners import DEFAULT, cell_label
+from churn_core.models.member import Member
+from churn_core.models.schema import Schema
+from churn_core.models.treatments import Balance
+
+FOLDS = 5
+NEW = -1
+_BLOCK = 20_000
+THREADS = min(os.cpu_count() or 1, 8)
+
+
+class TrainSettings(Value):
+    learner: str = DEFAULT
+    treatment: str = "none"
+    params: dict[str, float | int | str | None] | None = None
+    balance: Balance = Balance()
+    calibration: Literal["auto", Method] = "auto"
+    holdout: float = Field(0.2, ge=0, le=0.5)
+    holdout_by: str | None = None
+    without: tuple[str, ...] = ()
+    seed: int = Field(0, ge=0, lt=2**31)
+
+    @property
+    def label(self) -> str:
+        return cell_label(self.learner, self.treatment)
+
+
+class Head(Value):
+    """Everything but the fitted members."""
+
+    inputs: Schema
+    weights: tuple[float, ...]
+    intercept: float = 0.0
+    calibrator: Calibrator = Calibrator()
+    threshold: float = 0.5
+
+
+@dataclass(frozen=True)
+class ChurnModel:
+    """``members[c][k]`` is component c fitted without its fold k.
+
+    ``folds[i, c]`` is row i's fold in component c, or ``NEW`` for a customer it never saw, who
+    gets the mean of all five. Each component deals its own folds, which steadies the ranking.
+    """
+
+    head: Head
+    members: tuple[tuple[Member, ...], ...]
+
+    def log_odds(self, X: Array, folds: Array) -> Array:
+        return self.component_scores(X, folds) @ self.head.weights + self.head.intercept
+
+    def probability(self, X: Array, folds: Array) -> Array:
+        return self.head.calibrator(self.log_odds(X, folds))
+
+    def component_scores(self, X: Array, folds: Array) -> Array:
+        scores = np.zeros((len(X), len(self.members)))
+        for component, rows, part in self._apply(
+            lambda member, rows: member.log_odds(rows), X, folds
+        ):
+            scores[rows, component] += part
+        return scores
+
+    def shap(self, X: Array, folds: Array) -> tuple[Array, Array]:
+        """Each feature's part in the log-odds, and the base that the parts are added to."""
+        values = np.zeros((len(X), X.shape[1] + 1))
+        for component, rows, part in self._apply(lambda member, rows: member.shap(rows), X, folds):
+            values[rows] += self.head.weights[component] * part
+        return values[:, :-1], values[:, -1] + self.head.intercept
+
+    def importance(self) -> Array | None:
+        features = len(self.head.inputs.features)
+        shares = [
+            weight * native / native.sum()
+            for weight, members in zip(self.head.weights, self.members, strict=True)
+            for member in members
+            if (native := member.importance(features)) is not None and native.sum()
+        ]
+        return np.sum(shares, axis=0) / np.sum(shares) if shares else None
+
+    def _apply(
+        self, method: Callable[[Member, Array], Array], X: Array, folds: Array
+    ) -> Iterator[tuple[int, Array, Array]]:
+        folds = np.broadcast_to(folds, (len(X), len(self.members)))
+
+        def run(job: tuple[int, Member, Array]) -> tuple[int, Array, Array]:
+            component, member, rows = job
+            share = np.where(folds[rows, component] == NEW, 1 / FOLDS, 1.0)
+            return component, rows, (method(member, np.asfortranarray(X[rows])).T * share).T
+
+        with ThreadPoolExecutor(THREADS) as pool:
+            for start in range(0, len(X), _BLOCK):
+                block = folds[start : start + _BLOCK]
+                jobs = [
+                    (component, member, start + rows)
+                    for component, members in enumerate(self.members)
+                    for fold, member in enumerate(members)
+                    if len(rows := np.flatnonzero(np.isin(block[:, component], (fold, NEW))))
+                ]
+                yield from pool.map(run, jobs)

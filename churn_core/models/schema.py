@@ -1,0 +1,105 @@
+"""A table as the one matrix that models and explainers share: a column for each feature."""
+
+from datetime import date
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from churn_core._types import Array, Value
+from churn_core.data import wording
+from churn_core.data.bands import to_floats
+from churn_core.data.columns import kind_of
+from churn_core.data.options import Kind
+from churn_core.data.roles import Roles
+
+UNSEEN = -1.0
+
+
+class Feature(Value):
+    """Numbers stay numbers, levels become codes, dates become days ago, blanks become NaN."""
+
+    name: str
+    kind: Kind
+    levels: tuple[str, ...] = ()
+
+    @property
+    def categorical(self) -> bool:
+        return self.kind == "category"
+
+    def code(self, value: Any) -> float:
+        if value is None:
+            return np.nan
+        return float(self.levels.index(value) if self.categorical else value)
+
+    def show(self, value: float) -> str:
+        if np.isnan(value):
+            return "blank"
+        if self.categorical:
+            return "a new value" if value == UNSEEN else self.levels[int(value)]
+        if self.kind == "date":
+            return f"{wording.count(abs(value), 'day')} {'ago' if value >= 0 else 'ahead'}"
+        return wording.number(value)
+
+
+class Schema(Value):
+    features: tuple[Feature, ...]
+    roles: Roles
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, roles: Roles, names: list[str]) -> Self:
+        def describe(column: pd.Series) -> Feature:
+            levels = column.cat.categories if kind_of(column) == "category" else ()
+            return Feature(name=str(column.name), kind=kind_of(column), levels=tuple(levels))
+
+        return cls(features=tuple(describe(table[name]) for name in names), roles=roles)
+
+    @property
+    def names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    @property
+    def categorical(self) -> Array:
+        return np.array([feature.categorical for feature in self.features])
+
+    def matrix(self, table: pd.DataFrame, as_of: date | None = None) -> Array:
+        as_of = as_of or self.roles.as_of
+        X = np.empty((len(table), len(self.features)), order="F")
+        for j, feature in enumerate(self.features):
+            column = table[feature.name]
+            if feature.categorical:
+                column = column.astype("category")
+                known = pd.Index(feature.levels).get_indexer(column.cat.categories)
+                X[:, j] = np.append(known, np.nan)[column.cat.codes.to_numpy()]
+            elif feature.kind == "date":
+                X[:, j] = np.datetime64(as_of, "D").astype(int) - to_floats(column)
+            else:
+                X[:, j] = column.to_numpy()
+        return X
+
+    @property
+    def derived(self) -> list[int]:
+        ratios = {ratio.name for ratio in self.roles.ratios}
+        return [j for j, name in enumerate(self.names) if name in ratios]
+
+    def make_possible(self, X: Array, spare: Array) -> Array:
+        """Turn edited rows into possible customers: gaps respected and ratios recomputed.
+
+        A cell that has to hold a real value and does not takes it from ``spare``.
+        """
+        X = X.copy()
+        at = {name: j for j, name in enumerate(self.names)}
+        for gap in self.roles.gaps:
+            if gap.column in at and gap.parent in at:
+                child, parent = at[gap.column], at[gap.parent]
+                filler = self.features[child].code(gap.filler)
+                absent = X[:, parent] == self.features[parent].code(gap.level)
+                empty = np.isnan(X[:, child]) if gap.filler is None else X[:, child] == filler
+                X[:, child] = np.where(
+                    absent, filler, np.where(empty, spare[..., child], X[:, child])
+                )
+        for ratio in self.roles.ratios:
+            if ratio.name in at:
+                bottom = X[:, at[ratio.denominator]]
+                X[:, at[ratio.name]] = X[:, at[ratio.numerator]] / np.where(bottom, bottom, np.nan)
+        return X

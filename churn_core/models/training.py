@@ -1,0 +1,161 @@
+"""Fitting a model: members by fold, then weights, calibrator and threshold from their scores."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from churn_core._types import Array, Progress, silent
+from churn_core.data.bands import to_floats
+from churn_core.data.columns import kind_of
+from churn_core.data.names import require
+from churn_core.data.prepare import Prepared
+from churn_core.errors import ChurnError
+from churn_core.models import blend, calibration, splits
+from churn_core.models.calibration import Calibrator, Method
+from churn_core.models.learner_member import LearnerMember
+from churn_core.models.learners import DEFAULT, LEARNERS, obstacle
+from churn_core.models.member import Member
+from churn_core.models.metrics import Ranking
+from churn_core.models.model import FOLDS, NEW, THREADS, ChurnModel, Head, TrainSettings
+from churn_core.models.schema import Schema
+from churn_core.models.treatments import CannotTreat
+
+BLEND_ROWS = 200_000
+# Draws the blend's weights towards equal, as strongly as a few hundred rows would.
+_PULL = 100.0
+_CHOOSING_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A model, and for every row of its dataset the folds, the score and the part it played."""
+
+    model: ChurnModel
+    folds: Array
+    scores: Array
+    development: Array
+    holdout: Array
+
+
+def most_rows(settings: TrainSettings) -> int:
+    return BLEND_ROWS if settings.learner == DEFAULT else LEARNERS[settings.learner].most_rows
+
+
+def train(prepared: Prepared, settings: TrainSettings, progress: Progress = silent) -> Fitted:
+    schema = Schema.of(prepared.table, prepared.roles, _features(prepared, settings))
+    X, labels, groups = schema.matrix(prepared.table), prepared.labels.astype(int), prepared.groups
+    held = _holdout(prepared, settings)
+    development = (labels >= 0) & ~held
+    rows = np.flatnonzero(development)
+    y = labels[rows]
+    if min(len(np.unique(groups[rows][y == outcome])) for outcome in (0, 1)) < FOLDS:
+        raise ChurnError(
+            f"Fewer than {FOLDS} separate customers of one class are left to train on. "
+            "Use a smaller holdout, or check the id and group columns."
+        )
+    fitters = _fitters(settings)
+    by_group = np.full((groups.max() + 1, len(fitters)), NEW, np.int8)
+    for component in range(len(fitters)):
+        seed = splits.derive_seed(settings.seed, component)
+        by_group[groups[rows], component] = splits.assign_folds(y, groups[rows], FOLDS, seed)
+    folds = by_group[groups]
+
+    def fit(job: tuple[int, int]) -> Member:
+        component, fold = job
+        seed = splits.derive_seed(settings.seed, component, fold + 1)
+        own = splits.at_most(
+            rows[folds[rows, component] != fold], labels, groups, most_rows(settings), seed
+        )
+        data = blend.Training(
+            np.asfortranarray(X[own]), labels[own], groups[own], schema.categorical, seed
+        )
+        return fitters[component](data)
+
+    jobs = [(component, fold) for component in range(len(fitters)) for fold in range(FOLDS)]
+    members: list[Member] = []
+    with threadpool_limits(1):
+        with ThreadPoolExecutor(THREADS) as pool:
+            try:
+                for member in pool.map(fit, jobs):
+                    members.append(member)
+                    progress(
+                        0.85 * len(members) / len(jobs),
+                        f"Fitted {len(members)} of {len(jobs)} fold models",
+                    )
+            except CannotTreat as error:
+                raise ChurnError(f"{settings.label} cannot be trained. {error}") from error
+            finally:
+                pool.shutdown(cancel_futures=True)
+        head = Head(inputs=schema, weights=(1.0,) * len(fitters))
+        model = ChurnModel(
+            head, tuple(tuple(members[i : i + FOLDS]) for i in range(0, len(jobs), FOLDS))
+        )
+        progress(0.87, "Scoring every customer out of fold")
+        parts = model.component_scores(X, folds)
+        if len(fitters) > 1:
+            intercept, *weights = calibration.logistic_fit(parts[rows], y, rising=True, pull=_PULL)
+            head = head.but(weights=tuple(weights), intercept=intercept)
+        scores = parts @ head.weights + head.intercept
+        progress(0.95, "Calibrating")
+        method = settings.calibration
+        chosen = choose_calibration(scores[rows], y, groups[rows]) if method == "auto" else method
+        head = calibrate(head, chosen, scores[rows], y)
+    return Fitted(replace(model, head=head), folds, scores, development, held)
+
+
+def choose_calibration(scores: Array, y: Array, groups: Array) -> Method:
+    rows = splits.at_most(np.arange(len(y)), y, groups, _CHOOSING_ROWS, 0)
+    folds = splits.assign_folds(y[rows], groups[rows], FOLDS, 0)
+    return calibration.choose(calibration.cross_validate(scores[rows], y[rows], folds), y[rows])
+
+
+def calibrate(head: Head, method: Method, scores: Array, y: Array) -> Head:
+    calibrator = Calibrator.fit(method, scores, y)
+    return head.but(
+        calibrator=calibrator, threshold=Ranking.of(y, calibrator(scores)).best_f1_threshold()
+    )
+
+
+def _features(prepared: Prepared, settings: TrainSettings) -> list[str]:
+    roles = prepared.roles
+    dropped = set(settings.without)
+    dropped |= {r.name for r in roles.ratios if {r.numerator, r.denominator} & dropped}
+    offered = roles.features if settings.learner == DEFAULT else roles.study_features
+    if not (names := [name for name in offered if name not in dropped]):
+        raise ChurnError("No column is left to learn from. Leave fewer out.")
+    return names
+
+
+def _holdout(prepared: Prepared, settings: TrainSettings) -> Array:
+    labels, groups = prepared.labels, prepared.groups
+    if settings.holdout_by is None or not settings.holdout:
+        return splits.holdout(labels, groups, settings.holdout)
+    column = prepared.table[require(settings.holdout_by, prepared.table.columns)]
+    if kind_of(column) != "date" or settings.holdout_by not in prepared.roles.features:
+        raise ChurnError(
+            f'"{settings.holdout_by}" is no modelled date, so it gives no latest period.'
+        )
+    held = splits.latest_period(labels, groups, to_floats(column), settings.holdout)
+    if len(np.unique(labels[held])) < 2:
+        raise ChurnError(
+            f'The latest period of "{column.name}" has only one class. Hold out at random.'
+        )
+    return held
+
+
+def _fitters(settings: TrainSettings) -> list[Callable[[blend.Training], Member]]:
+    if settings.learner == DEFAULT:
+        boosted = (partial(blend.BoostedMember.fit, shape=shape) for shape in blend.SHAPES)
+        return [*boosted, blend.AdditiveMember.fit]
+    if reason := obstacle(settings.learner, settings.treatment):
+        raise ChurnError(f"{reason} Choose another treatment.")
+    params = settings.params or LEARNERS[settings.learner].quick
+    return [
+        lambda data: LearnerMember.fit(
+            data, settings.learner, settings.treatment, params, settings.balance
+        )
+    ]

@@ -1,0 +1,1 @@
+"""Private: drift and performance by group."""

@@ -1,0 +1,1 @@
+"""Private: self-contained HTML documents."""

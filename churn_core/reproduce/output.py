@@ -1,0 +1,67 @@
+"""What both reproductions share: their dataset, and the folder that they write."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from churn_core._paths import ASSETS
+from churn_core.data import export
+from churn_core.data.findings import raise_blocking
+from churn_core.data.options import Choices
+from churn_core.data.prepare import prepare
+from churn_core.data.recipes import recipes
+from churn_core.data.wording import quoted
+from churn_core.errors import ChurnError
+from churn_core.report.document import Section, render
+from churn_core.workflows.train import display_name
+from churn_core.workspace import datasets, models
+from churn_core.workspace.datasets import Dataset
+from churn_core.workspace.store import Workspace, atomic
+
+
+def published(paper: str) -> dict[str, Any]:
+    return dict(json.loads((ASSETS / "papers" / f"{paper}.json").read_bytes()))
+
+
+def paper_dataset(workspace: Workspace, file: Path, paper: str) -> Dataset:
+    prepared = prepare([file], Choices())
+    needed = published(paper)["needs"]
+    if prepared.roles.recipe != paper or not set(needed) <= set(prepared.roles.features):
+        columns = quoted(dict.fromkeys([*recipes()[paper].columns, *needed]), 20)
+        raise ChurnError(
+            f'"{file.name}" is not the {paper} paper\'s file, which has the columns {columns}.'
+        )
+    raise_blocking(prepared.profile.findings)
+    return datasets.save(
+        workspace, prepared, datasets.Origin(display_name(file), (file,), Choices())
+    )
+
+
+def beside(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
+    """Each of our columns followed by the paper's, where it has one."""
+    columns = {}
+    for name in ours.columns:
+        columns[name] = ours[name]
+        if name in theirs.columns:
+            columns[f"{name}_paper"] = theirs[name].reindex(ours.index)
+    return pd.DataFrame(columns).reset_index()
+
+
+def write(paper: str, dataset: Dataset, sections: list[Section], out: Path) -> Path:
+    """``index.html`` with everything, and each section's table as a CSV file."""
+    for section in sections:
+        stem = re.sub(r"\W+", "_", section.title.split(".")[0].lower())
+        tables = [block for block in section.blocks if isinstance(block, pd.DataFrame)]
+        for number, table in enumerate(tables):
+            with atomic(out / f"{stem}{f'_{number + 1}' if number else ''}.csv") as draft:
+                export.write([table], draft)
+    versions = ", ".join(f"{name} {version}" for name, version in models.library_versions().items())
+    text = render(
+        f"Reproduction: {published(paper)['title']}", f"{dataset.name}; {versions}", sections
+    )
+    with atomic(out / "index.html") as draft:
+        draft.write_text(text, encoding="utf-8")
+    return out / "index.html"

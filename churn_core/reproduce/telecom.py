@@ -1,0 +1,250 @@
+"""The telecom paper: nine learners under four treatments, then SHAP, LIME and rules."""
+
+import json
+
+import numpy as np
+import pandas as pd
+
+from churn_core._types import Progress
+from churn_core.charts import data as data_charts
+from churn_core.charts import explain, style
+from churn_core.charts import model as model_charts
+from churn_core.charts import study as study_charts
+from churn_core.explain.quality import MEASURES
+from churn_core.models.learners import LEARNERS
+from churn_core.models.model import TrainSettings
+from churn_core.report.document import Block, Heading, Section
+from churn_core.reproduce.output import beside, published
+from churn_core.study import results
+from churn_core.study.protocol import Plan, Protocol
+from churn_core.study.statistics import Comparison
+from churn_core.workflows import customers, drivers, playbook, study, train
+from churn_core.workflows.card import Cards
+from churn_core.workflows.explore import Explorer
+from churn_core.workflows.population import Population
+from churn_core.workspace import models
+from churn_core.workspace.datasets import Dataset
+from churn_core.workspace.models import StoredModel
+from churn_core.workspace.studies import Study
+
+_MODEL = "telecom paper"
+
+
+def sections(dataset: Dataset, jobs: int | None, progress: Progress) -> list[Section]:
+    run = study.register(dataset, Plan.of(Protocol(preset="paper")))
+    study.run(dataset, run, study.Compute(jobs), progress)
+    study.score_holdout(dataset, run, study.Compute(jobs), progress)
+    cells = results.by_cell(run.table()).set_index(["learner", "treatment"])
+    settings = TrainSettings(
+        learner="lightgbm",
+        treatment="adasyn",
+        params=json.loads(cells.params["lightgbm", "adasyn"]),
+    )
+    stored = next((m for m in models.of_dataset(dataset) if m.summary.settings == settings), None)
+    stored = stored or train.train(dataset, _MODEL, settings, progress)
+    return [*exploration(dataset), *benchmark(run), *explanation(stored, progress)]
+
+
+def exploration(dataset: Dataset) -> list[Section]:
+    paper, explorer = published("telecom"), Explorer(dataset)
+    rates = pd.concat(
+        {name: explorer.rates(name).set_index("band")[["rate"]] for name in paper["needs"]},
+        names=["column"],
+    )
+    theirs = pd.DataFrame(paper["rates"], columns=["column", "band", "rate"]).set_index(
+        ["column", "band"]
+    )
+    statuses = explorer.table[dataset.roles.target].value_counts()
+    charts: list[Block] = [
+        data_charts.rates(explorer.rates(name), explorer.churned.mean(), f"Churn by {name}")
+        for name in paper["needs"]
+    ]
+    return [
+        Section(
+            "Table 2. Columns",
+            [pd.DataFrame(c.model_dump(exclude={"mean"}) for c in dataset.profile.columns)],
+        ),
+        Section(
+            "Figure 2. Customer status",
+            [
+                beside(
+                    statuses.to_frame("customers"), pd.DataFrame({"customers": paper["statuses"]})
+                ),
+                style.bars(statuses.index, statuses, "Customers", form=",.0f"),
+            ],
+        ),
+        Section("Figure 3. Churn by category", [*charts, beside(rates, theirs)]),
+        Section(
+            "Figure 4. Correlations", [data_charts.correlations(explorer.correlations("pearson"))]
+        ),
+    ]
+
+
+def benchmark(run: Study) -> list[Section]:
+    paper, folds = published("telecom"), run.table()
+    cells = results.by_cell(folds).set_index(["learner", "treatment"])
+    adasyn = cells.xs("adasyn", level="treatment").reindex(LEARNERS).rename_axis("learner")
+    table4 = pd.DataFrame(
+        [
+            (name, t, f1, pr)
+            for name, row in paper["table4"].items()
+            for t, f1, pr in zip(run.plan.treatments, row[:4], row[4:], strict=True)
+        ],
+        columns=["learner", "treatment", "f1", "pr_auc"],
+    ).set_index(["learner", "treatment"])
+    table5 = pd.DataFrame(paper["table5"], index=list(results.SHOWN)).T
+    comparison = Comparison.of(folds[folds.treatment == "adasyn"], "f1", run.plan.protocol.folds)
+    pairs = comparison.table(
+        [("lightgbm/adasyn", cell) for cell in comparison.ranked if cell != "lightgbm/adasyn"]
+    )
+    tests = ["mean_difference", "p_wilcoxon", "cohens_dz", "rank_biserial", "p_holm"]
+    table6 = pd.DataFrame(paper["table6"], index=tests).T.rename(lambda name: f"{name}/adasyn")
+    counts = results.class_counts(folds[folds.learner == "lightgbm"])
+    held = [r for r in run.holdout_results() if r.treatment == "adasyn" and r.status == "ok"]
+    curves = {
+        f"{LEARNERS[r.learner].label} {r.scores['roc_auc']:.3f}": pd.DataFrame(r.curves)
+        for r in held
+    }
+    ours_held = (
+        pd.DataFrame({r.learner: r.scores for r in held})
+        .T[["roc_auc", "pr_auc"]]
+        .rename_axis("learner")
+    )
+    return [
+        Section(
+            "Table 3. Modal settings under ADASYN",
+            [beside(adasyn[["params"]], pd.DataFrame({"params": paper["table3"]}))],
+        ),
+        Section(
+            "Figure 5. Classes before and after treatment",
+            [
+                study_charts.class_counts(counts),
+                beside(
+                    counts.set_index("treatment").loc[["adasyn"]],
+                    pd.DataFrame(paper["figure5"], index=["adasyn"]),
+                ),
+            ],
+        ),
+        Section(
+            "Table 4. F1 and PR-AUC under four treatments",
+            [
+                "The paper set no class weights for five learners; we set them for all but K-NN.",
+                beside(cells[["f1", "pr_auc"]], table4),
+                study_charts.heatmap(folds, run.plan, "f1"),
+            ],
+        ),
+        Section(
+            "Table 5. Nine learners under ADASYN",
+            [
+                "The paper chose thresholds on in-sample scores; we choose them out of fold.",
+                beside(adasyn[["f1", "roc_auc", "pr_auc", "brier"]], table5),
+                beside(adasyn[["accuracy", "precision", "recall", "threshold"]], table5),
+                adasyn.filter(like="_sd").reset_index(),
+            ],
+        ),
+        Section(
+            "Figure 6. F1 in each fold",
+            [study_charts.fold_scores(comparison.scores[comparison.ranked], "F1")],
+        ),
+        Section(
+            "Figure 7. Holdout curves",
+            [
+                model_charts.roc(curves),
+                model_charts.precision_recall(curves),
+                beside(ours_held, pd.DataFrame({"roc_auc": paper["holdout_roc_auc"]})),
+            ],
+        ),
+        Section(
+            "Table 6. LightGBM against each other learner",
+            [
+                beside(pairs.set_index("b")[tests], table6),
+                Heading("The corrected test"),
+                pairs[["b", "low", "high", "p_corrected_holm", "outcome"]],
+                comparison.verdict(),
+            ],
+        ),
+        Section(
+            "Table 7. The headline result",
+            [
+                beside(
+                    adasyn.loc[
+                        ["lightgbm"], ["accuracy", "precision", "recall", "f1", "roc_auc", "pr_auc"]
+                    ],
+                    table5,
+                )
+            ],
+        ),
+    ]
+
+
+def explanation(stored: StoredModel, progress: Progress) -> list[Section]:
+    paper, people = published("telecom"), Population(stored)
+    known, cards = drivers.attributions(stored), Cards(people)
+    importance = known.importance()
+    quality = drivers.measure_quality(stored, progress)
+    table8 = pd.DataFrame(
+        {
+            "measure": label,
+            "paper": paper["table8"][key],
+            "classic": quality["classic"][key],
+            "faithful": quality["faithful"][key],
+        }
+        for key, label in MEASURES.items()
+    )
+    cases = {
+        view: int(rows[len(rows) // 2])
+        for view in ("Caught churners", "Missed churners")
+        if len(rows := customers.find(people, customers.Search(view=view)))
+    }
+    lime: list[Block] = []
+    for view, row in cases.items():
+        weights, fidelity = cards.classic(row)
+        lime += [
+            Heading(f"The median of the {view.lower()}: R² {fidelity:.2f} (paper: about 0.40)"),
+            explain.weights(weights, "LIME weight"),
+        ]
+    card = cards.card(next(iter(cases.values())))
+    book = playbook.proposed(stored)
+    return [
+        Section(
+            "Figure 8. Mean absolute SHAP value",
+            [
+                "Ours are summed to whole columns; the paper's figure for Contract is for its month-to-month level.",
+                explain.importance(known.importance_by_level(), 10),
+                beside(
+                    importance.head(10).rename_axis("column").to_frame("shap"),
+                    pd.DataFrame({"shap": paper["shap"]}),
+                ),
+            ],
+        ),
+        Section("Figure 9. Beeswarm", [explain.beeswarm(known)]),
+        Section("Figure 10. Ranked importance", [explain.importance(importance, 20)]),
+        Section(
+            "Figure 11. A caught churner",
+            [explain.waterfall(card.statements, np.asarray(card.shap), card.base)],
+        ),
+        Section(
+            "Figure 12. Dependence",
+            [
+                explain.dependence(known, name, known.strongest_interaction(name))
+                for name in importance.index[:2]
+            ],
+        ),
+        Section("Figure 13. Classic LIME", lime),
+        Section(
+            "Table 8. Explanation quality",
+            [
+                table8,
+                "Faithful LIME's fidelity is in log-odds on other neighbours. Like for like:",
+                drivers.quality_tables(quality)[1],
+            ],
+        ),
+        Section(
+            "Table 9. Rules",
+            [
+                f"Our threshold is {stored.head.threshold:.3f} on calibrated risk; the paper's is 0.417.",
+                playbook.reach(people, book),
+            ],
+        ),
+        Section("Table 10. Responses", [pd.DataFrame(map(dict, book.responses))]),
+    ]

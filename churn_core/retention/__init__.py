@@ -1,0 +1,1 @@
+"""Private: rules, customer value, worklists and campaign effects."""

@@ -1,0 +1,1 @@
+"""Private: the benchmark protocol, its tasks, tuning and statistics."""

@@ -1,0 +1,1 @@
+"""Private: what the pages share. The only package that imports Streamlit."""

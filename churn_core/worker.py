@@ -1,0 +1,56 @@
+"""Private: the background process. ``python -m churn_core.worker WORKSPACE JOB``."""
+
+import json
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from churn_core._types import Progress
+from churn_core.jobs import queue
+from churn_core.models.model import TrainSettings
+from churn_core.workflows import demo, drivers, monitor, study, train
+from churn_core.workspace import datasets, models, studies
+from churn_core.workspace.models import StoredModel
+from churn_core.workspace.store import Workspace
+
+
+def perform(workspace: Workspace, job: queue.Job, progress: Progress) -> StoredModel | None:
+    """Do the job, and return the model that it made, if any."""
+    payload = json.loads(job.payload)
+    if job.kind == "demo":
+        return [demo.install(workspace, name, progress) for name in payload["names"]][-1]
+    dataset = datasets.load(workspace, payload.get("dataset", job.subject))
+    if job.kind == "train":
+        return train.train(dataset, payload["name"], TrainSettings(**payload["settings"]), progress)
+    if job.kind == "study":
+        # Read again after each run: the study may have been extended meanwhile.
+        while not (
+            found := next(s for s in studies.of_dataset(dataset) if s.id == job.subject)
+        ).complete:
+            study.run(dataset, found, study.Compute(), progress)
+        study.score_holdout(dataset, found, study.Compute(), progress)
+        return None
+    stored = models.load(dataset, job.subject)
+    if job.kind == "quality":
+        drivers.measure_quality(stored, progress)
+        return None
+    if job.kind == "refit":
+        return train.refit(stored, progress)
+    renew = {"recalibrate": monitor.recalibrate, "retrain": monitor.retrain}[job.kind]
+    return renew(stored, monitor.find_batch(stored, payload["batch"]), progress)
+
+
+def main(root: str, number: int) -> None:
+    if sys.platform != "win32":
+        # Pages must stay responsive while a job fills the cores.
+        os.nice(10)
+    workspace = Workspace.open(Path(root))
+    with suppress(queue.Cancelled), queue.running(workspace, number) as progress:
+        if made := perform(workspace, queue.get(workspace, number), progress):
+            drivers.attributions(made)
+            queue.set_result(workspace, number, made.id)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], int(sys.argv[2]))

@@ -1,0 +1,1 @@
+"""Private: one module per user task, shared by pages, commands and the API."""

@@ -1,0 +1,191 @@
+"""The customers being looked at, with their risk: the training file, or a later one."""
+
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+
+from churn_core._types import Array
+from churn_core.data.conform import later_labels
+from churn_core.data.groups import latest_rows, row_hashes
+from churn_core.data.ids import IdIndex, Lookup
+from churn_core.data.roles import Roles
+from churn_core.errors import ChurnError
+from churn_core.explain import attribution
+from churn_core.models.model import NEW
+from churn_core.retention.rules import TOP_REASONS, Audience
+from churn_core.workspace import batches, datasets
+from churn_core.workspace.batches import Batch
+from churn_core.workspace.models import StoredModel
+
+
+class KnownCustomers:
+    """Finds the folds that a model's own customers were left out of, in any file.
+
+    A customer is known by id, else by group. Where either file has no id, by their values.
+    """
+
+    def __init__(self, stored: StoredModel) -> None:
+        self._stored = stored
+        self._table = stored.dataset.prepared.table
+        self._folds = np.vstack([stored.folds, np.full(stored.folds.shape[1], NEW, np.int8)])
+        roles = stored.dataset.roles
+        self._indexes = {
+            name: IdIndex(self._table[name]) for name in (roles.id, roles.group) if name
+        }
+
+    def rows(self, table: pd.DataFrame) -> Array:
+        """Each customer's row in the training file, or -1."""
+        rows = np.full(len(table), -1)
+        for name, index in self._indexes.items():
+            if name in table.columns and (rows < 0).any():
+                rows = np.where(rows < 0, index.find(table[name]), rows)
+        key = self._stored.dataset.roles.id
+        nameless = (
+            table[key].isna().to_numpy() if key in table.columns else np.ones(len(table), bool)
+        )
+        if (unknown := nameless & (rows < 0)).any():
+            rows[unknown] = self._by_values.find(self._fingerprints(table[unknown]))
+        return rows
+
+    def folds(self, table: pd.DataFrame) -> Array:
+        return self._folds[self.rows(table)]
+
+    def log_odds(self, table: pd.DataFrame, as_of: date | None) -> Array:
+        return self._stored.model.log_odds(
+            self._stored.head.inputs.matrix(table, as_of), self.folds(table)
+        )
+
+    @cached_property
+    def _by_values(self) -> Lookup:
+        return Lookup(self._fingerprints(self._table))
+
+    def _fingerprints(self, table: pd.DataFrame) -> pd.Series:
+        # Single precision forgives the last digits that saving a file again can change.
+        X = self._stored.head.inputs.matrix(table).astype(np.float32)
+        return pd.Series(row_hashes(list(X.T)))
+
+
+@dataclass(frozen=True)
+class Population:
+    stored: StoredModel
+    batch: Batch | None = None
+
+    @classmethod
+    def current(cls, stored: StoredModel) -> "Population":
+        """The latest weekly file, if there is one."""
+        weekly = [batch for batch in batches.of_dataset(stored.dataset) if batch.weekly]
+        return cls(stored, weekly[-1] if weekly else None)
+
+    @property
+    def roles(self) -> Roles:
+        return self.stored.dataset.roles
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.batch.customers if self.batch else self.stored.dataset.prepared.table
+
+    @property
+    def as_of(self) -> date | None:
+        return self.batch.summary.as_of if self.batch else self.roles.as_of
+
+    @cached_property
+    def labels(self) -> Array:
+        return (
+            later_labels(self.table, self.roles)
+            if self.batch
+            else self.stored.dataset.prepared.labels
+        )
+
+    @cached_property
+    def ids(self) -> pd.Series:
+        if self.roles.id in self.table.columns:
+            return self.table[self.roles.id]
+        return pd.Series(np.arange(1, len(self.table) + 1), name="row").astype("str")
+
+    @cached_property
+    def latest(self) -> Array:
+        return latest_rows(self.table, self.roles) if self.batch else self.stored.dataset.latest
+
+    @cached_property
+    def active(self) -> Array:
+        return self.latest & (self.labels != 1)
+
+    @cached_property
+    def folds(self) -> Array:
+        return KnownCustomers(self.stored).folds(self.table) if self.batch else self.stored.folds
+
+    @cached_property
+    def probability(self) -> Array:
+        if self.batch is None:
+            return self.stored.head.calibrator(self.stored.rows.score.to_numpy())
+        path = self.stored.folder / f"batch-{self.batch.id}.parquet"
+        if not path.exists():
+            probability = self.stored.model.probability(self.matrix(slice(None)), self.folds)
+            datasets.write_table(pd.DataFrame({"probability": probability}), path)
+        return pd.read_parquet(path).probability.to_numpy()
+
+    @cached_property
+    def flagged(self) -> Array:
+        return self.probability >= self.stored.head.threshold
+
+    @cached_property
+    def by_risk(self) -> Array:
+        """The active customers' rows, riskiest first."""
+        rows = np.flatnonzero(self.active)
+        return rows[np.argsort(-self.probability[rows], kind="stable")]
+
+    @cached_property
+    def index(self) -> IdIndex:
+        return IdIndex(self.ids.where(self.latest))
+
+    def row_of(self, customer: str) -> int | None:
+        row = int(self.index.find(pd.Series([customer.strip()]))[0])
+        return row if row >= 0 else None
+
+    def among(self, customers: list[str]) -> Array:
+        """Marks these customers' latest rows."""
+        marked = np.zeros(len(self.table), bool)
+        if customers:
+            rows = self.index.find(pd.Series(customers))
+            marked[rows[rows >= 0]] = True
+        return marked
+
+    def matrix(self, rows: Array | slice) -> Array:
+        return self.stored.head.inputs.matrix(self.table.iloc[rows], self.as_of)
+
+    def shap(self, rows: Array) -> Array:
+        return self.stored.model.shap(self.matrix(rows), self.folds[rows])[0]
+
+    def reasons(self, rows: Array, count: int = TOP_REASONS) -> pd.DataFrame:
+        return attribution.reasons(
+            self.stored.head.inputs, self.matrix(rows), self.shap(rows), count
+        )
+
+    def audience(self, rows: Array) -> Audience:
+        def top_reasons(asked: Array) -> Array:
+            names = np.array([*self.stored.summary.features, ""])
+            return names[attribution.top_features(self.shap(rows[asked]), TOP_REASONS)]
+
+        return Audience(self.table.iloc[rows], self.flagged[rows], top_reasons)
+
+
+def locate(stored: StoredModel, customer: str) -> tuple[Population, int]:
+    """A customer in the current list, else the training file, else the latest file that has them."""
+    later = (Population(stored, batch) for batch in reversed(batches.of_dataset(stored.dataset)))
+    for people in chain([Population.current(stored), Population(stored)], later):
+        if (row := people.row_of(customer)) is not None:
+            return people, row
+    raise ChurnError(
+        f'There is no customer "{customer}" in column "{people.ids.name}". Check the id.'
+    )
+
+
+def sample(rows: Array, most: int) -> Array:
+    """The same random part of the rows every time, in their order."""
+    if len(rows) <= most:
+        return rows
+    return rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]

@@ -1,0 +1,1 @@
+"""Private: storage and migrations."""

@@ -1,0 +1,167 @@
+"""Stored uploads, and the typed tables made from them."""
+
+import hashlib
+import json
+import re
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+
+from churn_core._types import Array
+from churn_core.data.groups import latest_rows
+from churn_core.data.names import column_key
+from churn_core.data.options import Choices
+from churn_core.data.prepare import Prepared, Profile
+from churn_core.data.roles import Roles
+from churn_core.errors import ChurnError
+from churn_core.workspace.store import Workspace, atomic, now
+
+
+def digest(*parts: bytes | str) -> str:
+    hashed = hashlib.sha256()
+    for part in parts:
+        hashed.update(part.encode() if isinstance(part, str) else part)
+    return hashed.hexdigest()[:16]
+
+
+def table_digest(table: pd.DataFrame, *parts: str) -> str:
+    rows = pd.util.hash_pandas_object(table, index=False, categorize=False).to_numpy()
+    return digest(rows.tobytes(), *table.columns, *parts)
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    with atomic(path) as draft:
+        table.to_parquet(draft, index=False)
+
+
+def read_table(path: Path, categories: Sequence[str] = ()) -> pd.DataFrame:
+    # Parquet gives back a category without any level as plain text.
+    table = pd.read_parquet(path)
+    return table.astype({name: "category" for name in categories if name in table.columns})
+
+
+def store_upload(workspace: Workspace, name: str, stream: IO[bytes]) -> Path:
+    """A copy of the file as it came, so that it can be read again with other choices."""
+    content: Any = stream
+    key = hashlib.file_digest(content, "sha256").hexdigest()[:16]
+    path = workspace.root / "uploads" / key / re.sub(r"[^\w .()+-]|^\.", "_", name[-80:])
+    if not path.exists():
+        stream.seek(0)
+        with atomic(path) as draft, draft.open("wb") as copy:
+            shutil.copyfileobj(stream, copy)
+    return path
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A handle: the rows are loaded when first asked for.
+
+    A dataset made from another, by new choices or by retraining, keeps its ``lineage``, and
+    with it the rules, later files and campaigns.
+    """
+
+    workspace: Workspace
+    id: str
+    name: str = field(repr=False)
+    synthetic: bool = field(repr=False)
+    lineage: str = field(repr=False)
+    uploads: tuple[Path, ...] = field(repr=False)
+    choices: Choices = field(repr=False)
+    profile: Profile = field(repr=False)
+
+    @property
+    def roles(self) -> Roles:
+        return self.profile.roles
+
+    @property
+    def folder(self) -> Path:
+        return self.workspace.root / "datasets" / self.id
+
+    @property
+    def base(self) -> str:
+        """Equal for datasets whose ids may name the same customers."""
+        if self.synthetic or self.roles.id is None:
+            return f"lineage:{self.lineage}"
+        return f"id:{column_key(self.roles.id)}"
+
+    @cached_property
+    def prepared(self) -> Prepared:
+        categories = [c.name for c in self.profile.columns if c.kind == "category"]
+        table = read_table(self.folder / "table.parquet", categories)
+        rows = pd.read_parquet(self.folder / "rows.parquet")
+        return Prepared(table, rows.label.to_numpy(), rows.group.to_numpy(), self.profile)
+
+    @cached_property
+    def latest(self) -> Array:
+        return latest_rows(self.prepared.table, self.roles)
+
+
+@dataclass(frozen=True)
+class Origin:
+    name: str
+    paths: tuple[Path, ...]
+    choices: Choices
+    synthetic: bool = False
+    lineage: str | None = None
+
+
+def save(workspace: Workspace, prepared: Prepared, origin: Origin) -> Dataset:
+    key = table_digest(prepared.table, prepared.roles.model_dump_json(), str(origin.synthetic))
+    if not workspace.query("SELECT 1 FROM datasets WHERE id = ?", key):
+        folder = workspace.root / "datasets" / key
+        write_table(prepared.table, folder / "table.parquet")
+        write_table(
+            pd.DataFrame({"label": prepared.labels, "group": prepared.groups}),
+            folder / "rows.parquet",
+        )
+        uploads = []
+        for path in origin.paths:
+            with path.open("rb") as stream:
+                uploads.append(
+                    store_upload(workspace, path.name, stream).relative_to(workspace.root)
+                )
+        workspace.insert(
+            "datasets",
+            id=key,
+            name=origin.name,
+            synthetic=origin.synthetic,
+            created=now(),
+            lineage=origin.lineage or key,
+            uploads=json.dumps([path.as_posix() for path in uploads]),
+            choices=origin.choices.model_dump_json(),
+            profile=prepared.profile.model_dump_json(),
+        )
+    dataset = load(workspace, key)
+    vars(dataset)["prepared"] = prepared
+    return dataset
+
+
+def load(workspace: Workspace, key: str) -> Dataset:
+    rows = workspace.query("SELECT * FROM datasets WHERE id = ?", key)
+    if not rows:
+        raise ChurnError("That dataset has been deleted. Upload its file again.")
+    row = rows[0]
+    return Dataset(
+        workspace,
+        key,
+        row["name"],
+        bool(row["synthetic"]),
+        row["lineage"],
+        tuple(workspace.root / path for path in json.loads(row["uploads"])),
+        Choices.model_validate_json(row["choices"]),
+        Profile.model_validate_json(row["profile"]),
+    )
+
+
+def names(workspace: Workspace) -> dict[str, str]:
+    """Each dataset's name by its id, oldest first, numbered where a name recurs."""
+    rows = workspace.query(
+        "SELECT id, name, row_number() OVER (PARTITION BY name ORDER BY rowid) FROM datasets "
+        "ORDER BY rowid"
+    )
+    return {key: name if copy == 1 else f"{name} ({copy})" for key, name, copy in rows}
