@@ -16,6 +16,7 @@ def rates(
     overall: float | None = None,
     title: str = "Churn rate",
     colour: str = CHURN,
+    longest: int = 100,
 ) -> go.Figure:
     trace = go.Bar(
         x=table.rate,
@@ -31,7 +32,7 @@ def rates(
     return figure(
         [trace],
         axis,
-        style.rows_axis(table.band, 100),
+        style.rows_axis(table.band, longest),
         style.rows_height(len(table), 30),
         shapes=shapes,
     )

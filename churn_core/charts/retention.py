@@ -67,3 +67,13 @@ def performance(table: pd.DataFrame) -> go.Figure:
         300,
         legend=True,
     )
+
+
+def risk_shares(shares: pd.DataFrame) -> go.Figure:
+    traces = [
+        go.Bar(x=shares.risk, y=shares[name], name=name, marker_color=colour)
+        for name, colour in zip(shares.columns[1:], (NEUTRAL, SERIES[0]), strict=True)
+    ]
+    return figure(
+        traces, percent("Predicted risk"), percent("Share of customers"), 400, legend=True
+    )

@@ -73,16 +73,16 @@ def _locate(rows: Rows, name: str) -> tuple[int, int]:
     body = filled[len(filled) // 2 :]
     width = int(np.median([sum(map(bool, row)) for row in body]))
     numeric = [j for j in range(max(map(len, body))) if _mostly_numeric(body, j)]
-    wide = [i for i, row in enumerate(rows) if sum(map(bool, row)) > width / 2]
     labels: list[int] = []
-    for i in wide:
-        cells = [rows[i][j] for j in numeric if j < len(rows[i])]
-        text = sum(
-            level_key(c) not in vocabulary.MISSING and not _NUMERIC.fullmatch(c) for c in cells
-        )
-        if labels and (text * 2 < len(numeric) or any(map(_NUMERIC.fullmatch, cells)) or not text):
+    for i, row in enumerate(rows):
+        cells = [row[j] for j in numeric if j < len(row)]
+        text = sum(level_key(cell) not in vocabulary.MISSING for cell in cells)
+        worded = text * 2 >= len(numeric) > 0 and not any(map(_NUMERIC.fullmatch, cells))
+        wide = sum(map(bool, row)) > width / 2 and any(row[max(width - 1, 0) :])
+        if (worded and labels) or (wide and not labels):
+            labels.append(i)
+        elif wide:
             break
-        labels.append(i)
     at = max(labels, key=lambda i: len(set(filter(None, rows[i]))))
     first = rows[at]
     if len(numeric) > 1 and all(j < len(first) and _NUMERIC.fullmatch(first[j]) for j in numeric):
@@ -102,11 +102,12 @@ def drop_non_data(block: pa.Table, dropped: Counter[str], *, last: bool, totals:
     """Remove blank rows, repeated headers and, if ``totals``, total rows and closing notes."""
     blanks = sum((_is_blank(column) for column in block.columns), np.zeros(len(block), int))
     kinds = {"blank": blanks == block.num_columns, "repeated header": _repeats_header(block)}
-    if totals and len(block):
+    if totals and not kinds["blank"].all():
+        usual = np.median(blanks[~kinds["blank"]])
         labelled = np.zeros(len(block), bool)
         for column in block.columns[:2]:
             labelled |= _matches(column, vocabulary.TOTAL)
-        kinds["total"] = labelled & (blanks > np.median(blanks) + 1)
+        kinds["total"] = labelled & (blanks > usual + 1)
         kinds["note"] = np.zeros(len(block), bool)
         row = len(block) - 1
         while last and row > 0:
@@ -114,7 +115,7 @@ def drop_non_data(block: pa.Table, dropped: Counter[str], *, last: bool, totals:
                 pass
             elif (labelled[row] and labelled.sum() == 1) or _sums_above(block, row, blanks):
                 kinds["total"][row] = True
-            elif blanks[row] == block.num_columns - 1 and np.median(blanks) < blanks[row] - 1:
+            elif blanks[row] == block.num_columns - 1 and usual < blanks[row] - 1:
                 kinds["note"][row] = True
             else:
                 break

@@ -24,8 +24,8 @@ class Format(Value):
 class ReadOptions(Value):
     sheets: tuple[str, ...] = ()
     encoding: str | None = None
-    separator: str | None = Field(None, min_length=1, max_length=1)
-    header_row: int | None = Field(None, ge=1)
+    separator: str | None = Field(default=None, min_length=1, max_length=1)
+    header_row: int | None = Field(default=None, ge=1)
     decimal: Decimal | None = None
     date_order: DateOrder | None = None
     formats: dict[str, Format] = Field(default_factory=dict)
@@ -55,7 +55,7 @@ class Choices(Value):
     changeable: tuple[str, ...] | None = None
     ratios: tuple[Ratio, ...] = ()
     as_of: date | None = None
-    window_days: int | None = Field(None, ge=1)
+    window_days: int | None = Field(default=None, ge=1)
     keep_duplicates: bool = False
     keep_sentinels: bool = False
     use_recipe: bool = True

@@ -85,9 +85,9 @@ class _Preparation:
         self.sentinels = {} if choices.keep_sentinels else self._blank_sentinels()
 
         self.labels = np.full(len(self.table), target.UNLABELLED, np.int8)
-        name = self.target.column
-        if name and (self.target.positive or kind_of(self.table[name]) == "date"):
-            self.labels = target.labels(self.table[name], self.target.positive)
+        outcome = self.target.column
+        if outcome and (self.target.positive or kind_of(self.table[outcome]) == "date"):
+            self.labels = target.labels(self.table[outcome], self.target.positive)
         labelled = np.flatnonzero(self.labels != target.UNLABELLED)
         self.sample = np.sort(np.random.default_rng(0).permutation(labelled)[:CHECKED_ROWS])
 

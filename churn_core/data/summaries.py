@@ -77,7 +77,8 @@ def segments(table: pd.DataFrame, churned: Array, most: int = 6) -> pd.DataFrame
                     grown[chosen | {int(i)}] = floor[i]
         beam = sorted(grown, key=grown.__getitem__, reverse=True)[:_BEAM]
         found |= grown
-    rows, covered = [], np.zeros(len(table), bool)
+    rows: list[pd.DataFrame] = []
+    covered = np.zeros(len(table), bool)
     for chosen in sorted(found, key=found.__getitem__, reverse=True):
         inside = masks[list(chosen)].all(axis=0)
         if covered[inside].mean() < 0.5 and len(rows) < most and (inside & ~search).any():

@@ -139,9 +139,10 @@ def _positive(name: str, counts: pd.Series) -> tuple[str, ...] | None:
     meanings = {value: _meaning(name, value) for value in counts.index}
     left = tuple(value for value, meaning in meanings.items() if meaning)
     unknown = [value for value, meaning in meanings.items() if meaning is None]
-    if left and (len(counts) == 2 or counts[unknown].sum() <= 0.01 * counts.sum()):
-        return left
-    return None
+    # Beside a 2, a 1 is only a code and may mean either.
+    pair = len(counts) == 2 and not any(value.isdigit() for value in left)
+    rare = len(counts) > 2 and counts[unknown].sum() <= 0.01 * counts.sum()
+    return left if left and (pair or rare or not unknown) else None
 
 
 def _meaning(name: str, value: str) -> bool | None:

@@ -63,7 +63,7 @@ class Attributions:
 
     def importance_by_level(self) -> pd.Series:
         """A category's importance split among its levels, by the customers who have each."""
-        parts = {}
+        parts: dict[str, float] = {}
         for j, feature in enumerate(self.schema.features):
             size = pd.Series(np.abs(self.values[:, j]) / len(self.X))
             if feature.categorical:

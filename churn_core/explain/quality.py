@@ -107,7 +107,9 @@ def _like_for_like(
     control = Additive.fit(
         nobody, Additive.slots(nobody, case.background), case.log_odds(case.background)
     )
-    surrogates = {"global": control, **{name: e.predict for name, e in explanations.items()}}
+    surrogates = {name: e.predict for name, e in explanations.items()} | {
+        "global": control.__call__
+    }
     predictions = {name: predict(unseen) for name, predict in surrogates.items()}
     return [
         {

@@ -28,10 +28,10 @@ class TrainSettings(Value):
     params: dict[str, float | int | str | None] | None = None
     balance: Balance = Balance()
     calibration: Literal["auto", Method] = "auto"
-    holdout: float = Field(0.2, ge=0, le=0.5)
+    holdout: float = Field(default=0.2, ge=0, le=0.5)
     holdout_by: str | None = None
     without: tuple[str, ...] = ()
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
 
     @property
     def label(self) -> str:

@@ -13,8 +13,8 @@ from churn_core._types import Array, Value
 class Balance(Value):
     """``beta`` is the share of the gap between the classes that a treatment closes."""
 
-    beta: float = Field(1.0, gt=0, le=1)
-    neighbours: int = Field(5, ge=1)
+    beta: float = Field(default=1.0, gt=0, le=1)
+    neighbours: int = Field(default=5, ge=1)
 
 
 class CannotTreat(Exception):

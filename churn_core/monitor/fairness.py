@@ -57,4 +57,4 @@ def _auc_gap(y: Array, probability: Array, own: Array) -> float:
         return 0.0
     values = [auc(y[rows], probability[rows]) for rows in (own, ~own)]
     errors = [auc_error(float(np.mean(values)), int(left), int(stayed)) for stayed, left in counts]
-    return float((values[0] - values[1]) / max(np.hypot(*errors), 1e-9))
+    return float((values[0] - values[1]) / max(np.hypot(errors[0], errors[1]), 1e-9))

@@ -21,7 +21,7 @@ class Rule(Value):
     name: str = Field(min_length=1)
     conditions: tuple[Condition, ...] = ()
     action: str = Field(min_length=1)
-    cost: float | None = Field(None, ge=0)
+    cost: float | None = Field(default=None, ge=0)
     flagged_only: bool = True
 
 

@@ -21,14 +21,14 @@ class Assumptions(Value):
 
     source: Literal["column", "monthly", "figure"] = "figure"
     column: str | None = None
-    margin: float = Field(0.5, gt=0, le=1)
-    months: float = Field(24, gt=0)
-    figure: float = Field(1000, gt=0, allow_inf_nan=False)
-    preventable: float = Field(0.4, ge=0, le=1)
-    acceptance: float = Field(0.5, ge=0, le=1)
-    cost: float = Field(25, ge=0, allow_inf_nan=False)
-    capacity: int | None = Field(None, ge=0)
-    budget: float | None = Field(None, ge=0)
+    margin: float = Field(default=0.5, gt=0, le=1)
+    months: float = Field(default=24, gt=0)
+    figure: float = Field(default=1000, gt=0, allow_inf_nan=False)
+    preventable: float = Field(default=0.4, ge=0, le=1)
+    acceptance: float = Field(default=0.5, ge=0, le=1)
+    cost: float = Field(default=25, ge=0, allow_inf_nan=False)
+    capacity: int | None = Field(default=None, ge=0)
+    budget: float | None = Field(default=None, ge=0)
 
     @classmethod
     def suggested(cls, roles: Roles) -> "Assumptions":

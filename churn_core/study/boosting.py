@@ -115,7 +115,7 @@ def _best_split(
             below, above = (left & _LOW) + penalty, (right & _LOW) + penalty
             score = float(left >> 32) ** 2 * above + float(right >> 32) ** 2 * below
             if (score > best * below * above * (1 + 1e-12)) & (least <= (left & _LOW) <= most):
-                best, column, cut, best_left = score / (below * above), j, np.int64(slot), left
+                best, column, cut, best_left = score / (below * above), j, int(np.int64(slot)), left
     if column < 0:
         return 0.0, -1, 0, 0
     # Cut midway across the bins that no row of this node is in.
@@ -156,12 +156,12 @@ def _add_tree(
             start, end, _, _, depth, total, _, _, _ = leaves[leaf]
             # LightGBM, too, counts a side's rows from its share of the hessian.
             by_rows = (growth.least_rows - 0.5) * (total & _LOW) / max(end - start, 1)
-            least = np.int64(max(growth.least_hessian * unit, by_rows, 1))
+            least = int(max(growth.least_hessian * unit, by_rows, 1))
             if leaf >= 0 and depth < growth.depth and (total & _LOW) >= 2 * least:
                 gains[leaf], leaves[leaf, 6], leaves[leaf, 7], leaves[leaf, 8] = _best_split(
                     histograms[leaf], data.offsets, data.commonest, total, least, penalty
                 )
-        parent = np.argmax(gains[:count])
+        parent = int(np.argmax(gains[:count]))
         if gains[parent] <= 0:
             break
         start, end, first, last, depth, total, column, cut, left = leaves[parent]

@@ -4,9 +4,11 @@ It samples rows and columns and splits by Gini impurity as scikit-learn's forest
 chooses among at most 64 thresholds a column and keeps no trees.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 
 from churn_core._types import Array
 from churn_core.models.treatments import Rows
@@ -14,6 +16,7 @@ from churn_core.study.binning import bin_columns, partition
 
 BINS = 64
 UNLIMITED = 10_000
+trailing_zeros: Any = numbers.trailing_zeros
 
 
 def forest_scores(
@@ -31,7 +34,7 @@ def forest_scores(
     tickets = np.repeat(np.arange(len(weights)), np.rint(16 * weights / weights.min()).astype(int))
     y = rows.y.astype(np.int64)
     rng = np.random.default_rng(seed)
-    scores = {}
+    scores: dict[tuple[int, int], Array] = {}
     for tree in range(1, max(sizes) + 1):
         times = np.bincount(rng.choice(tickets, len(y)), minlength=len(y))
         deepest = max(depth for size, depth in zip(sizes, depths, strict=True) if size >= tree)
@@ -78,7 +81,7 @@ def _best_cut(
             if gain > best:
                 best, cut, best_left = (
                     gain,
-                    (at + np.int64(trailing_zeros(occupied)) - 1) // 2,
+                    int(at + np.int64(trailing_zeros(occupied)) - 1) // 2,
                     left,
                 )
     return best, int(cut), best_left

@@ -40,8 +40,8 @@ class Protocol(Value):
     """All that decides a fold's result. Studies with one protocol share their folds."""
 
     preset: PresetName = "quick"
-    folds: int = Field(5, ge=2, le=20)
-    seed: int = Field(0, ge=0, lt=2**31)
+    folds: int = Field(default=5, ge=2, le=20)
+    seed: int = Field(default=0, ge=0, lt=2**31)
     balance: Balance = Balance()
 
 

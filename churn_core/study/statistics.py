@@ -1,6 +1,6 @@
 """Paired comparisons of cells over shared folds, and the verdict drawn from them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
@@ -57,10 +57,11 @@ def paired(differences: Array, folds: int) -> dict[str, float]:
 class Comparison:
     """``scores`` has a column for each cell and a row for each fold that all of them finished."""
 
-    scores: pd.DataFrame
+    scores: pd.DataFrame = field(repr=False)
     metric: str
     folds: int
     band: float
+    digest: int
 
     @classmethod
     def of(cls, results: pd.DataFrame, metric: str, folds: int, band: float = 0.01) -> "Comparison":
@@ -68,7 +69,10 @@ class Comparison:
         cells = results.assign(cell=results.learner + "/" + results.treatment)
         sound = cells[~cells.cell.isin(cells.cell[cells.status != "ok"])]
         scores = sound.pivot(index=["repeat", "fold"], columns="cell", values=metric)
-        return cls(scores.dropna().astype(float), metric, folds, band)
+        shared = scores.dropna().astype(float)
+        return cls(
+            shared, metric, folds, band, hash((shared.to_numpy().tobytes(), *shared.columns))
+        )
 
     @property
     def ready(self) -> bool:

@@ -50,7 +50,7 @@ def take_in(stored: StoredModel, incoming: Incoming, weekly: Weekly | None = Non
         findings=tuple(file.findings()),
         observed=len(observed),
         leavers=int(observed[LABEL].sum()),
-        previous=before.batch and before.batch.id,
+        previous=before.batch.id if before.batch else None,
     )
     batch = Batch(
         dataset.workspace, key, display_name(incoming.paths[0]), now(), weekly is not None, summary

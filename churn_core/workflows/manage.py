@@ -18,7 +18,7 @@ _DAY = 24 * 3600
 
 
 class Preferences(Value):
-    company: str = Field("", max_length=80)
+    company: str = Field(default="", max_length=80)
     currency: str = Field("$", max_length=8)
 
 

@@ -134,12 +134,12 @@ class Result:
 
     @property
     def saved(self) -> float | None:
-        return self.effect and self.effect.size * self.contact.customers
+        return self.effect.size * self.contact.customers if self.effect else None
 
     @property
     def realised_net(self) -> float | None:
         """The measured effect applied to the contact group's value, less what was spent."""
-        return self.effect and self.effect.size * self.contacted_value - self.spent
+        return self.effect.size * self.contacted_value - self.spent if self.effect else None
 
     @property
     def verdict(self) -> str:

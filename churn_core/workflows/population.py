@@ -142,17 +142,18 @@ class Population:
     def index(self) -> IdIndex:
         return IdIndex(self.ids.where(self.latest))
 
+    def rows_of(self, customers: list[str]) -> Array:
+        """Each customer's latest row, or -1."""
+        return self.index.find(pd.Series(customers)) if customers else np.zeros(0, int)
+
     def row_of(self, customer: str) -> int | None:
-        row = int(self.index.find(pd.Series([customer.strip()]))[0])
+        row = int(self.rows_of([customer.strip()])[0])
         return row if row >= 0 else None
 
     def among(self, customers: list[str]) -> Array:
-        """Marks these customers' latest rows."""
-        marked = np.zeros(len(self.table), bool)
-        if customers:
-            rows = self.index.find(pd.Series(customers))
-            marked[rows[rows >= 0]] = True
-        return marked
+        marked = np.zeros(len(self.table) + 1, bool)
+        marked[self.rows_of(customers)] = True
+        return marked[:-1]
 
     def matrix(self, rows: Array | slice) -> Array:
         return self.stored.head.inputs.matrix(self.table.iloc[rows], self.as_of)

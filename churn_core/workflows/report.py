@@ -42,10 +42,12 @@ class Disclosure:
     masked: bool = False
 
 
-def build(people: Population, disclosure: Disclosure) -> str:
+def build(
+    people: Population, disclosure: Disclosure, request: worklist.Request | None = None
+) -> str:
     stored, dataset = people.stored, people.stored.dataset
     settings = manage.preferences(stored.workspace)
-    request = worklist.request_for(
+    request = request or worklist.request_for(
         dataset, worklist.saved_assumptions(dataset), playbook.current(stored)
     )
     story = overview.summarise(people, request)

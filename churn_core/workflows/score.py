@@ -12,10 +12,12 @@ from churn_core._types import Array
 from churn_core.data import export
 from churn_core.data.conform import LaterFile
 from churn_core.data.findings import Finding, found
+from churn_core.data.ids import IdIndex
 from churn_core.data.options import ReadOptions
 from churn_core.data.roles import ROW
 from churn_core.explain import attribution
 from churn_core.workflows.population import KnownCustomers, Population
+from churn_core.workspace import campaigns
 from churn_core.workspace.models import StoredModel
 from churn_core.workspace.store import atomic
 
@@ -44,6 +46,7 @@ class Scoring:
         stored, key = self._stored, self._stored.dataset.roles.id
         as_of = self._incoming.as_of or self._file.as_of()
         known = KnownCustomers(stored)
+        controls = list(campaigns.in_open_campaigns(stored.dataset, campaigns.CONTROL))
         for table in self._file.blocks():
             self._nameless = key is not None and key not in table.columns
             numbers = pd.Series(np.arange(1, len(table) + 1) + self.rows, name=ROW)
@@ -54,6 +57,9 @@ class Scoring:
                 scores = scores.join(
                     attribution.reasons(stored.head.inputs, X, values, self._reasons)
                 )
+            if controls:
+                ids = scores.iloc[:, 0].astype("str")
+                scores["do_not_contact"] = IdIndex(pd.Series(controls)).find(ids) >= 0
             self.rows += len(table)
             yield scores
 
@@ -67,9 +73,10 @@ class Scoring:
         return [found("missing_ids", "warning", message)] * self._nameless + self._file.findings()
 
 
-def of_population(people: Population, reasons: int = 3) -> pd.DataFrame:
+def of_population(people: Population, controls: list[str]) -> pd.DataFrame:
     scores = _scores(people.stored, people.ids, people.probability)
-    return scores.join(people.reasons(np.arange(len(scores)), reasons))
+    marks = {"do_not_contact": people.among(controls)} if controls else {}
+    return scores.join(people.reasons(np.arange(len(scores)))).assign(**marks)
 
 
 def _scores(stored: StoredModel, ids: pd.Series, probability: Array) -> pd.DataFrame:

@@ -75,6 +75,17 @@ def comparisons(study: Study, folds: pd.DataFrame) -> pd.DataFrame:
     return Comparison.of(folds, "f1", study.plan.protocol.folds).best_against_rest()
 
 
+def headline(study: Study) -> str:
+    from churn_core.study.statistics import Comparison
+
+    comparison = Comparison.of(study.table(), "f1", study.plan.protocol.folds)
+    if not comparison.ready:
+        return f"{study.finished:,} of {study.plan.size:,} fold results are in."
+    return "So far: " * (not study.complete) + (
+        comparison.treatment_verdict() or comparison.verdict()
+    )
+
+
 def _rows(dataset: Dataset, plan: Plan) -> tuple[Array, Array, int]:
     labels, groups = dataset.prepared.labels, dataset.prepared.groups
     held = splits.holdout(labels, groups)

@@ -126,3 +126,9 @@ def open_model(workspace: Workspace, name: str) -> StoredModel:
 
 def without_sensitive(stored: StoredModel) -> TrainSettings:
     return stored.summary.settings.but(without=stored.dataset.roles.sensitive)
+
+
+def name_for(dataset: Dataset) -> str:
+    """A model trained in the dashboard is the next version of the dataset's latest."""
+    trained = models.of_dataset(dataset)
+    return trained[0].name if trained else dataset.name

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from churn_core._types import Array
+from churn_core.data.conditions import Condition, all_hold
 from churn_core.data.wording import count
 from churn_core.explain import attribution
 from churn_core.retention.ranking import masked_push
@@ -20,13 +21,15 @@ class Watchlist:
     evidence: str
 
 
-def build(people: Population, barred: tuple[str, ...]) -> Watchlist:
+def build(
+    people: Population, barred: tuple[str, ...], eligible: tuple[Condition, ...]
+) -> Watchlist:
     """Those whose three strongest signals are as strong as the weaker flagged customers' are."""
     stored, past = people.stored, Population(people.stored)
     known = drivers.attributions(stored)
     flagged = masked_push(known.values[past.flagged[known.rows]])
     bar = float(np.quantile(flagged, 0.25)) if len(flagged) else np.inf
-    open_to = ~people.flagged & ~people.among(list(barred))
+    open_to = ~people.flagged & ~people.among(list(barred)) & all_hold(eligible, people.table)
     rows = people.by_risk[open_to[people.by_risk]][: 2 * drivers.most_explained(stored)]
     values = people.shap(rows)
     kept = masked_push(values) >= bar

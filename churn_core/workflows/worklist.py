@@ -1,6 +1,6 @@
 """Whom to contact, ranked by money."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -38,7 +38,7 @@ class Request(Value):
     eligible: tuple[Condition, ...] = ()
     do_not_contact: tuple[str, ...] = ()
     relist: bool = False
-    control: float = Field(0.0, ge=0, le=0.9)
+    control: float = Field(default=0.0, ge=0, le=0.9)
     open_campaigns: tuple[str, ...] = ()
 
 
@@ -52,9 +52,9 @@ class Layout(Value):
 class Worklist:
     people: Population
     request: Request
-    rows: Array
-    chosen: ranking.Selection
-    values: Array
+    rows: Array = field(repr=False)
+    chosen: ranking.Selection = field(repr=False)
+    values: Array = field(repr=False)
     notes: tuple[str, ...]
 
     @property

@@ -45,11 +45,15 @@ def read_table(path: Path, categories: Sequence[str] = ()) -> pd.DataFrame:
     return table.astype({name: "category" for name in categories if name in table.columns})
 
 
+def safe_name(name: str) -> str:
+    return re.sub(r"[^\w .()+-]|^\.", "_", name[-80:])
+
+
 def store_upload(workspace: Workspace, name: str, stream: IO[bytes]) -> Path:
     """A copy of the file as it came, so that it can be read again with other choices."""
     content: Any = stream
     key = hashlib.file_digest(content, "sha256").hexdigest()[:16]
-    path = workspace.root / "uploads" / key / re.sub(r"[^\w .()+-]|^\.", "_", name[-80:])
+    path = workspace.root / "uploads" / key / safe_name(name)
     if not path.exists():
         stream.seek(0)
         with atomic(path) as draft, draft.open("wb") as copy:

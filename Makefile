@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint lock
+
+run: .venv/.app
+	$(BIN)/churn app
+
+test: .venv/.dev
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Needs uv. One file for Linux, macOS and Windows, and for Python 3.11 and later.
+lock:
+	uv pip compile pyproject.toml --universal --python-version 3.11 --no-annotate --no-header -q -o requirements.txt
+	uv pip compile pyproject.toml --all-extras -c requirements.txt --universal --python-version 3.11 --no-annotate --no-header -q -o requirements-dev.txt
+
+.venv/.app: requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -r requirements.txt
+	$(BIN)/pip install -q --no-deps -e .
+	touch $@
+
+.venv/.dev: .venv/.app requirements-dev.txt
+	$(BIN)/pip install -q -r requirements-dev.txt
+	touch $@

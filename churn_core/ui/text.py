@@ -1,0 +1,58 @@
+"""Showing text that may have come from a file. All of it passes through ``plain``."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from churn_core._types import user_input
+from churn_core.data.findings import Finding
+from churn_core.errors import ChurnError
+
+# Escapes stop Markdown, but Streamlit finds links, emoji and arrows in the text that remains.
+# An invisible word joiner breaks those up.
+_STILL_LIVE = re.compile(
+    r"(?<=:)(?=[^\s\d])|(?<=:)(?=\d+:)|(?<=@)|(?<=www)(?=\.)|(?<=[-<>~])(?=[->=])", re.IGNORECASE
+)
+
+
+def plain(text: object) -> str:
+    joined = _STILL_LIVE.sub("\u2060", " ".join(str(text).split()))
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", joined)
+
+
+def answer(sentence: str) -> None:
+    st.subheader(plain(sentence), anchor=False)
+
+
+def say(sentence: str | None) -> None:
+    if sentence:
+        st.markdown(plain(sentence))
+
+
+def note(*sentences: str | None) -> None:
+    if any(sentences):
+        st.caption(plain(" ".join(filter(None, sentences))))
+
+
+def warn(sentence: str | None) -> None:
+    if sentence:
+        st.warning(plain(sentence), icon=":material/warning:")
+
+
+def warnings_of(findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        if finding.severity != "info":
+            warn(finding.message)
+
+
+@contextmanager
+def errors_shown(stop: bool = False) -> Iterator[None]:
+    try:
+        with user_input():
+            yield
+    except ChurnError as error:
+        st.error(plain(error), icon=":material/error:")
+        if stop:
+            st.stop()

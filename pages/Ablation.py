@@ -1,0 +1,41 @@
+"""Does treating the imbalance help, and for which learner?"""
+
+import streamlit as st
+
+from churn_core.jobs import queue
+from churn_core.ui import ablation, draw, frame, jobs, studies
+from churn_core.ui.text import answer
+
+session = frame.open_page("Ablation", needs=frame.DATASET)
+
+if (study := studies.chosen(session)) is None:
+    answer("Run the ablation to learn which learner and imbalance treatment suit this data.")
+    studies.setup(session)
+    st.stop()
+
+job = queue.latest(session.workspace, "study", study.id)
+running = bool(job and job.active)
+st.fragment(ablation.verdict, run_every=2 if running else None)(session)
+if not running and not study.complete:
+    jobs.show_ending(job)
+    if session.button(f"Resume: {study.finished:,} of {study.plan.size:,} fold results are done"):
+        studies.start(session, study.plan)
+
+tab = draw.tabs(
+    "Heatmap",
+    "All metrics",
+    "Class counts",
+    "Holdout curves",
+    "New or larger study",
+    key=f"ablation-tab-{st.session_state.get('ablation-view', 0)}",
+)
+if tab == "Heatmap":
+    ablation.heatmap(session, study, running)
+elif tab == "All metrics":
+    ablation.all_metrics(study)
+elif tab == "Class counts":
+    ablation.class_counts(study)
+elif tab == "Holdout curves":
+    ablation.holdout_curves(session, study, running)
+else:
+    studies.setup(session)

@@ -1,0 +1,78 @@
+"""What is in the data, and where is churn high?"""
+
+import streamlit as st
+
+from churn_core.charts import data as charts
+from churn_core.ui import draw, frame
+from churn_core.ui import explore as tabs
+from churn_core.ui.cache import memo, shared
+from churn_core.ui.text import answer, note
+from churn_core.workflows.explore import Explorer
+
+session = frame.open_page("Explore", needs=frame.DATASET)
+explorer, profile = shared(Explorer(session.dataset)), session.dataset.profile
+ranked = memo(explorer.associations)
+columns = list(ranked.column)
+
+answer(
+    f"{profile.churners / profile.labelled:.1%} of {profile.labelled:,} customers left. {columns[0]} tells them apart best."
+)
+note(explorer.sample_note)
+
+offered = {
+    "By column": True,
+    "Segments": True,
+    "Retention": explorer.has_tenure,
+    "Stated reasons": bool(profile.roles.reasons),
+    "Over time": bool(explorer.dates),
+    "Correlations": True,
+    "Balance and blanks": True,
+}
+tab = draw.tabs(*(name for name, possible in offered.items() if possible), key="explore-tab")
+
+if tab == "By column":
+    tabs.by_column(explorer, ranked)
+elif tab == "Segments":
+    tabs.segments(explorer)
+elif tab == "Retention":
+    by = st.selectbox(
+        "Split by",
+        columns,
+        0 if columns[0] != profile.roles.tenure else None,
+        placeholder="Everyone",
+        width=300,
+    )
+    curves = memo(explorer.retention, by)
+    draw.chart(
+        charts.retention(curves, profile.roles.tenure or "Days as a customer"), "Retention curves"
+    )
+    note(
+        "Kaplan–Meier curves with 95% intervals. Active customers count for as long as they have stayed so far."
+    )
+    draw.download(curves, "retention curves")
+elif tab == "Stated reasons":
+    tabs.stated_reasons(explorer, columns)
+elif tab == "Over time":
+    if (monthly := memo(explorer.monthly_churn)) is not None:
+        draw.chart(charts.rates_over_time(monthly, "Month of leaving"), "Monthly churn")
+    dated = st.selectbox("Churn by the date in", explorer.dates, width=300)
+    draw.chart(charts.rates_over_time(memo(explorer.by_date, dated), dated), "Churn by date")
+elif tab == "Correlations":
+    method = st.segmented_control(
+        "Method",
+        ["pearson", "spearman"],
+        default="pearson",
+        required=True,
+        format_func=str.capitalize,
+    )
+    matrix = memo(explorer.correlations, method)
+    draw.chart(charts.correlations(matrix), "Correlations")
+    draw.download(matrix.reset_index(names="(column)"), "correlations")
+else:
+    draw.chart(
+        charts.class_balance(profile.labelled - profile.churners, profile.churners), "Class balance"
+    )
+    if (missing := explorer.missing()).empty:
+        note("No modelled column has blanks.")
+    else:
+        draw.table(missing, "blanks")

@@ -1,0 +1,46 @@
+"""How does the chosen model do on customers it never saw, and for each group?"""
+
+import streamlit as st
+
+from churn_core.charts import explain
+from churn_core.charts import model as charts
+from churn_core.ui import draw, frame
+from churn_core.ui import model as tabs
+from churn_core.ui.cache import memo
+from churn_core.ui.text import answer, note
+from churn_core.workflows import evaluate
+
+session = frame.open_page("Model", needs=frame.MODEL)
+model = session.model
+
+answer(evaluate.in_plain_words(model))
+tab = draw.tabs(
+    "Performance",
+    "Gains and lift",
+    "Threshold",
+    "Groups",
+    "Native importance",
+    "Versions",
+    key="model-tab",
+)
+
+if tab == "Performance":
+    tabs.performance(model)
+elif tab == "Gains and lift":
+    curves = memo(evaluate.curves, model)
+    for column, chart in zip(st.columns(2), (charts.gains, charts.lift), strict=True):
+        with column:
+            draw.chart(chart({"This model": curves}), chart.__name__.capitalize())
+    draw.download(curves, "curves")
+elif tab == "Threshold":
+    tabs.threshold(model)
+elif tab == "Groups":
+    tabs.groups(session)
+elif tab == "Versions":
+    tabs.versions(session)
+elif (importance := memo(evaluate.native_importance, model)) is None:
+    st.info("Only tree learners have an importance of their own. SHAP works for every learner.")
+    frame.link("Drivers")
+else:
+    draw.chart(explain.importance(importance, 15, "Share of the trees' gain"), "Native importance")
+    note("Measured on training rows, and generous to columns with many values. Prefer SHAP.")

@@ -1,0 +1,46 @@
+"""Whom do we contact with this capacity and budget?"""
+
+import streamlit as st
+
+from churn_core.data.wording import count
+from churn_core.ui import assumptions, draw, frame, rules
+from churn_core.ui import worklist as tabs
+from churn_core.ui.cache import memo
+from churn_core.ui.text import answer, note
+from churn_core.workflows import overview, worklist
+
+session = frame.open_page("Worklist", needs=frame.MODEL)
+
+top = st.container()
+assumptions.edit(session)
+request, layout = tabs.options(session, assumptions.request(session))
+tab = draw.tabs(
+    "Call list", "Start a campaign", "Is it worth it?", "Rules", "Watchlist", key="worklist-tab"
+)
+if tab == "Rules":
+    # Before the list is built, so that a rule which breaks it can still be mended.
+    rules.edit(session, request.playbook)
+
+listed = memo(worklist.build, session.people, request)
+with top:
+    if len(listed.rows):
+        answer(
+            f"Contact {count(len(listed.rows), 'customer')} to keep about {listed.expected_saves:,.0f}, "
+            f"worth {session.money(listed.chosen.net.sum())} after costs."
+        )
+    else:
+        answer("No customer is worth contacting at this cost, capacity and budget.")
+    note(
+        f"The figures below are assumptions; a customer is worth {request.assumptions.describe_value()}.",
+        overview.time_frame(session.people),
+        *listed.notes,
+    )
+
+if tab == "Call list":
+    tabs.calls(session, listed, layout)
+elif tab == "Start a campaign":
+    tabs.campaign(session, request, layout)
+elif tab == "Is it worth it?":
+    tabs.payoff(session, listed)
+elif tab == "Watchlist":
+    tabs.watch(session, request)

@@ -1,0 +1,106 @@
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from churn_core.data.options import Choices
+from churn_core.data.samples import bank, telecom
+from churn_core.models.model import TrainSettings
+from churn_core.workflows import demo, train
+from churn_core.workspace import models
+from churn_core.workspace.store import Workspace
+
+SHARED = Path(__file__).parents[2] / "shared" / "data"
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def real_file(name):
+    if not (SHARED / name).exists():
+        pytest.skip("the public files are not in ../shared/data")
+    return SHARED / name
+
+
+def manifest():
+    path = SHARED / "manifest.json"
+    return json.loads(path.read_text(encoding="utf-8")) if path.exists() else []
+
+
+@pytest.fixture(autouse=True)
+def workspace_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("CHURN_WORKSPACE", str(tmp_path / "workspace"))
+    monkeypatch.delenv("CHURN_READ_ONLY", raising=False)
+    return tmp_path / "workspace"
+
+
+@pytest.fixture
+def workspace():
+    return Workspace.open()
+
+
+@pytest.fixture
+def save(tmp_path):
+    """Write text, bytes or a table to a file."""
+
+    def write(content, name="customers.csv"):
+        path = tmp_path / name
+        if hasattr(content, "to_csv"):
+            content = content.to_csv(index=False)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def telecom_sample():
+    return telecom.generate(2000, seed=3)
+
+
+@pytest.fixture(scope="session")
+def bank_sample():
+    return bank.generate(1500, seed=3)
+
+
+@pytest.fixture(scope="session")
+def _trained_folder(tmp_path_factory, telecom_sample):
+    folder = tmp_path_factory.mktemp("trained")
+    telecom_sample.table.to_csv(folder / "telecom.csv", index=False)
+    dataset = train.add_dataset(Workspace.open(folder / "workspace"), [folder / "telecom.csv"], Choices())
+    train.train(dataset, "m", TrainSettings())
+    return folder / "workspace"
+
+
+@pytest.fixture
+def stored(_trained_folder, workspace_folder):
+    """The default model "m" on ``telecom_sample``, in this test's own workspace."""
+    shutil.copytree(_trained_folder, workspace_folder)
+    return models.find(Workspace.open(), "m")
+
+
+@pytest.fixture(scope="session")
+def _demo_folder(tmp_path_factory):
+    workspace = Workspace.open(tmp_path_factory.mktemp("demo"))
+    demo.install(workspace, "telecom")
+    return workspace.root
+
+
+@pytest.fixture
+def demo_model(_demo_folder, workspace_folder):
+    shutil.copytree(_demo_folder, workspace_folder)
+    return models.find(Workspace.open(), "telecom sample")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if (chromium := shutil.which("chromium") or os.environ.get("CHROMIUM")) is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
