@@ -55,7 +55,7 @@ with trust:
     st.markdown("#### Can I trust it?")
     say(story.quality)
     if run := campaigns.of_dataset(session.dataset):
-        say(outcomes.measure(run).verdict)
+        say(f"Campaigns so far. {outcomes.measure(run).verdict}")
     st.markdown("#### What next?")
     with st.container(gap="xxsmall"):
         frame.link("Customers", "1. See who is at risk, and why")

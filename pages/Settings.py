@@ -75,5 +75,5 @@ with errors_shown(), st.container(horizontal=True, vertical_alignment="center"):
     note("Restore a backup with the command: churn restore FILE.")
 
 st.markdown("#### Activity")
-rows = workspace.query("SELECT at, author, action FROM activity ORDER BY rowid DESC LIMIT 1000")
-draw.table(pd.DataFrame(map(tuple, rows), columns=["when", "who", "what"]), "activity", height=250)
+rows = workspace.query("SELECT datetime(at), author, action FROM activity ORDER BY rowid DESC LIMIT 1000")
+draw.table(pd.DataFrame(map(tuple, rows), columns=["time_utc", "who", "what"]), "activity")

@@ -21,11 +21,12 @@ from churn_core.data.bands import Bands
 from churn_core.data.options import Choices
 from churn_core.data.prepare import prepare
 from churn_core.data.samples import bank, telecom
-from churn_core.models import calibration, metrics, splits, training, treeshap
+from churn_core.models import calibration, metrics, splits, training
 from churn_core.models.calibration import Calibrator
 from churn_core.models.encoding import Encoder
 from churn_core.models.learners import DEFAULT, LEARNERS
 from churn_core.models.model import NEW, TrainSettings
+from churn_core.models.small_trees import Trees
 from churn_core.models.treatments import TREATMENTS, Balance, Rows
 from churn_core.monitor import fairness
 from churn_core.workflows import evaluate, train
@@ -129,7 +130,7 @@ def test_shap_adds_up_and_a_stored_model_scores_the_same(workspace, save, teleco
 
 
 @pytest.mark.filterwarnings("ignore:LightGBM binary classifier")
-def test_pattern_shap_equals_the_shap_package():
+def test_small_trees_equal_lightgbm_and_the_shap_package():
     import shap
 
     rng = np.random.default_rng(0)
@@ -138,7 +139,11 @@ def test_pattern_shap_equals_the_shap_package():
     X[rng.random(1200) < 0.2, 0] = np.nan
     booster = lightgbm.train({"objective": "binary", "num_leaves": 12, "verbose": -1, "num_threads": 1}, lightgbm.Dataset(X, y), 30)
     X[rng.random(1200) < 0.2, 2] = np.nan
-    np.testing.assert_allclose(treeshap.contributions(booster, X)[:, :-1], shap.TreeExplainer(booster).shap_values(X), atol=1e-9)
+    np.testing.assert_allclose(Trees(booster).shap(X)[:, :-1], shap.TreeExplainer(booster).shap_values(X), atol=1e-9)
+    many = np.tile(X, (3, 1))
+    np.testing.assert_array_equal(Trees(booster).log_odds(many), booster.predict(many, raw_score=True))
+    stump = lightgbm.train({"objective": "binary", "verbose": -1}, lightgbm.Dataset(X[:5], y[:5]), 3)
+    np.testing.assert_array_equal(Trees(stump).log_odds(many), stump.predict(many, raw_score=True))
 
 
 @pytest.mark.parametrize(("learner", "treatment"), [(DEFAULT, "none"), ("knn", "smote")])

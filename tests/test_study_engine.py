@@ -108,9 +108,13 @@ def test_the_paper_preset_draws_ten_candidates_or_the_whole_grid():
 
 @pytest.mark.parametrize("treatment", TREATMENTS)
 def test_shuffled_labels_score_at_chance(data, treatment):
-    shuffled = replace(data, y=np.random.default_rng(0).permutation(data.y), held_out=np.arange(3000) >= 2000)
-    results = [r for fold in range(3) for r in run_task(shuffled, Task(0, fold, treatment, ("rf", "lr")), Protocol(folds=3))]
-    assert np.mean([r.scores["roc_auc"] for r in results]) == pytest.approx(0.5, abs=0.04)
+    """One shuffle's ROC-AUC varies by 0.02, so the mean of eight is held to 0.025."""
+    rng, scores = np.random.default_rng(0), []
+    for _ in range(8):
+        shuffled = replace(data, y=rng.permutation(data.y), held_out=np.arange(3000) >= 2000)
+        results = run_task(shuffled, Task(0, 0, treatment, ("rf", "lr")), Protocol(folds=2))
+        scores += [result.scores["roc_auc"] for result in results]
+    assert np.mean(scores) == pytest.approx(0.5, abs=0.025)
 
 
 def test_settings_and_threshold_ignore_the_test_fold_and_the_holdout(data):

@@ -11,18 +11,12 @@ def class_balance(stayed: int, left: int) -> go.Figure:
     return style.bars(["Stayed", "Left"], [stayed, left], "Customers", [STAY, CHURN], ",.0f")
 
 
-def rates(
-    table: pd.DataFrame,
-    overall: float | None = None,
-    title: str = "Churn rate",
-    colour: str = CHURN,
-    longest: int = 100,
-) -> go.Figure:
+def rates(table: pd.DataFrame, overall: float | None = None, title: str = "Churn rate", colour: str = CHURN, longest: int = 60) -> go.Figure:
     trace = go.Bar(
         x=table.rate,
         y=list(range(len(table))),
         orientation="h",
-        marker_color=colour,
+        marker={"color": colour, "opacity": 0.65},
         error_x=style.whiskers(table.rate, table.low, table.high),
         customdata=table.assign(band=table.band.map(text))[["band", "customers"]],
         hovertemplate="%{customdata[0]}: %{x:.1%} of %{customdata[1]:,}<extra></extra>",
@@ -32,8 +26,8 @@ def rates(
     return figure(
         [trace],
         axis,
-        style.rows_axis(table.band, longest),
-        style.rows_height(len(table), 30),
+        style.rows_axis(table.band) | {"ticktext": [style.wrapped(name, longest) for name in table.band]},
+        style.rows_height(len(table), 32),
         shapes=shapes,
     )
 

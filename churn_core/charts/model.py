@@ -23,7 +23,7 @@ def _lines(curves: Curves, x: str, y: str) -> list[go.Scatter]:
 
 
 def _height(curves: Curves) -> int:
-    return 340 if len(curves) < 3 else 460
+    return 340 if len(curves) < 3 else 400
 
 
 def roc(curves: Curves) -> go.Figure:
@@ -39,7 +39,8 @@ def roc(curves: Curves) -> go.Figure:
 
 def precision_recall(curves: Curves) -> go.Figure:
     rate = next(iter(curves.values())).precision.iloc[-1]
-    traces = [*_lines(curves, "recall", "precision"), guide((0, 1), (rate, rate), "Chance")]
+    started = {name: curve[curve.recall > 0] for name, curve in curves.items()}
+    traces = [*_lines(started, "recall", "precision"), guide((0, 1), (rate, rate), "Chance")]
     return figure(
         traces,
         percent("Churners caught (recall)", **_UNIT),

@@ -44,29 +44,14 @@ def drift(columns: pd.DataFrame, most: int = 15) -> go.Figure:
 
 
 def performance(table: pd.DataFrame) -> go.Figure:
-    lines = {
-        "churn_rate": ("Really left", CHURN),
-        "mean_risk": ("Predicted", NEUTRAL),
-        "roc_auc": ("ROC-AUC", SERIES[0]),
-    }
+    bars = {"mean_risk": ("Predicted to leave", NEUTRAL), "churn_rate": ("Really left", CHURN)}
     traces = [
-        go.Scatter(
-            x=table.index,
-            y=table[key],
-            mode="lines+markers",
-            name=name,
-            line_color=colour,
-            marker_size=10,
-        )
-        for key, (name, colour) in lines.items()
+        go.Bar(x=table.index, y=table[key], name=name, marker_color=colour, texttemplate="%{y:.1%}")
+        for key, (name, colour) in bars.items()
     ]
-    return figure(
-        traces,
-        style.named_axis(table.file, 28, range=[-0.5, len(table) - 0.5]),
-        percent("", range=[0, 1]),
-        300,
-        legend=True,
-    )
+    labels = [f"{style.short(row.file, 28)}<br>ROC-AUC {row.roc_auc:.2f}" for row in table.itertuples()]
+    x = style.named_axis(table.file, ticktext=labels, range=[-0.5, max(len(table), 4) - 0.5])
+    return figure(traces, x, percent("Share of customers"), 240, legend=True)
 
 
 def risk_shares(shares: pd.DataFrame) -> go.Figure:

@@ -1,6 +1,7 @@
 """One palette and one frame for every chart."""
 
 import html
+import textwrap
 from collections.abc import Iterable
 from typing import Any
 
@@ -36,6 +37,10 @@ def short(value: object, longest: int = _LONGEST_LABEL) -> str:
     return text(whole if len(whole) <= longest else f"{whole[: half - 1]}…{whole[-half:]}")
 
 
+def wrapped(value: object, width: int) -> str:
+    return "<br>".join(map(text, textwrap.wrap(str(value), width, max_lines=2, placeholder="…")))
+
+
 def named_axis(
     names: Iterable[object], longest: int = _LONGEST_LABEL, **more: Any
 ) -> dict[str, Any]:
@@ -51,9 +56,9 @@ def named_axis(
     }
 
 
-def rows_axis(names: Iterable[object], longest: int = _LONGEST_LABEL) -> dict[str, Any]:
+def rows_axis(names: Iterable[object]) -> dict[str, Any]:
     names = list(names)
-    return named_axis(names, longest, range=[len(names) - 0.5, -0.5])
+    return named_axis(names, range=[len(names) - 0.5, -0.5])
 
 
 def rows_height(rows: int, each: int = 26) -> int:
@@ -96,8 +101,7 @@ def whiskers(middle: Any, low: Any, high: Any) -> dict[str, Any]:
     return {
         "array": high - middle,
         "arrayminus": middle - low,
-        "color": NEUTRAL,
-        "thickness": 1.3,
+        "color": "#6F7985", "thickness": 1.5,
         "width": 3,
     }
 

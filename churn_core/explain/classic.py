@@ -14,7 +14,7 @@ from churn_core.models.calibration import logit
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
-def classic(case: Case, seed: int, samples: int = SAMPLES) -> Explanation:
+def classic(case: Case, seed: int) -> Explanation:
     """``lime`` is handed quartile numbers, and each one it draws becomes a real value here.
 
     Left to do that itself, it feeds the model 0 for a quartile that holds a single value.
@@ -49,7 +49,7 @@ def classic(case: Case, seed: int, samples: int = SAMPLES) -> Explanation:
         random_state=seed,
     )
     result = explainer.explain_instance(
-        bins[-1].astype(float), predict, num_features=len(cuts), num_samples=samples
+        bins[-1].astype(float), predict, num_features=len(cuts), num_samples=SAMPLES
     )
     weights = np.array([weight for _, weight in sorted(result.local_exp[1])])
 

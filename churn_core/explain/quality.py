@@ -104,7 +104,7 @@ def _like_for_like(
     unseen = neighbours(case, 500, np.random.default_rng(seed))
     actual = case.log_odds(unseen)
     nobody = replace(case, x=np.full(len(case.x), np.inf))
-    control = Additive.fit(
+    control, *_ = Additive.fit(
         nobody, Additive.slots(nobody, case.background), case.log_odds(case.background)
     )
     surrogates = {name: e.predict for name, e in explanations.items()} | {

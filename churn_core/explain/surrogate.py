@@ -11,8 +11,12 @@ from churn_core.explain.attribution import coarse_codes
 from churn_core.models.schema import Schema
 
 SAMPLES = 5000
-_UNSEEN_SHARE = 0.1
+# The other neighbours are kept back to measure fidelity.
+_FITTED = 4500
+# With this many real customers, each gives exactly one of the fitted pairs.
+BACKGROUND_ROWS = _FITTED // 2
 _BINS = 6
+_WIDTH = 2 * _BINS + 2
 _RIDGE = 1.0
 
 
@@ -66,39 +70,41 @@ class Additive:
 
     @staticmethod
     def slots(case: Case, X: Array) -> Array:
-        width = 2 * _BINS + 2
         slots = np.empty(X.shape, int)
         for j, feature in enumerate(case.schema.features):
             own = (X[:, j] == case.x[j]) | (np.isnan(X[:, j]) & np.isnan(case.x[j]))
             codes = coarse_codes(feature, X[:, j], case.background[:, j], _BINS)
-            slots[:, j] = j * width + np.where(own, width - 1, codes)
+            slots[:, j] = j * _WIDTH + np.where(own, _WIDTH - 1, codes)
         return slots
 
     @classmethod
-    def fit(cls, case: Case, slots: Array, scores: Array) -> Self:
-        used = np.flatnonzero(np.bincount(slots.ravel()))
-        design = np.zeros((len(slots), len(used)))
-        np.put_along_axis(design, np.searchsorted(used, slots), 1, axis=1)
-        terms = np.zeros(slots.shape[1] * (2 * _BINS + 2))
-        gram = design.T @ design + _RIDGE * np.eye(len(used))
-        terms[used] = np.linalg.solve(gram, design.T @ (scores - scores.mean()))
-        return cls(case, terms + scores.mean() / slots.shape[1])
+    def fit(cls, case: Case, slots: Array, scores: Array) -> list[Self]:
+        """By ridge regression: on all rows, on their first half and on their second."""
+        present = np.bincount(slots.ravel(), minlength=slots.shape[1] * _WIDTH) > 0
+        # Products of zeros and ones are exact in single precision.
+        design = np.zeros((len(slots), present.sum()), np.float32)
+        np.put_along_axis(design, (np.cumsum(present) - 1)[slots], 1, axis=1)
+        centred = (scores - scores.mean()).astype(np.float32)
+        halves = zip(np.array_split(design, 2), np.array_split(centred, 2), strict=True)
+        grams, sums = zip(*((rows.T @ rows, values @ rows) for rows, values in halves), strict=True)
+        fits = []
+        for gram, total in zip((sum(grams), *grams), (sum(sums), *sums), strict=True):
+            terms = np.full(len(present), scores.mean() / slots.shape[1])
+            terms[present] += np.linalg.solve(gram + _RIDGE * np.eye(design.shape[1]), total)
+            fits.append(cls(case, terms))
+        return fits
 
     def __call__(self, X: Array) -> Array:
         return self.terms[self.slots(self.case, X)].sum(axis=1)
 
 
-def faithful(case: Case, seed: int, samples: int = SAMPLES) -> Explanation:
+def faithful(case: Case, seed: int) -> Explanation:
     """A weight is the customer's own term less the mean term of real customers."""
-    near = neighbours(case, samples, np.random.default_rng(seed))
+    near = neighbours(case, SAMPLES, np.random.default_rng(seed))
     scores = case.log_odds(near)
     slots = Additive.slots(case, np.vstack([near, case.x, case.background]))
-    own, real = slots[samples], slots[samples + 1 :]
-    fitted = 4 * round(samples * (1 - _UNSEEN_SHARE) / 4)
-    whole, *halves = (
-        Additive.fit(case, slots[part], scores[part])
-        for part in (slice(fitted), slice(fitted // 2), slice(fitted // 2, fitted))
-    )
+    own, real = slots[SAMPLES], slots[SAMPLES + 1 :]
+    whole, *halves = Additive.fit(case, slots[:_FITTED], scores[:_FITTED])
     weights = [fit.terms[own] - fit.terms[real].mean(axis=0) for fit in (whole, *halves)]
-    fidelity = r_squared(scores[fitted:], whole.terms[slots[fitted:samples]].sum(axis=1))
+    fidelity = r_squared(scores[_FITTED:], whole.terms[slots[_FITTED:SAMPLES]].sum(axis=1))
     return Explanation(weights[0], fidelity, whole, tuple(weights[1:]))

@@ -10,9 +10,10 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from churn_core._types import Array, Value
-from churn_core.models import splits, treeshap
+from churn_core.models import splits
 from churn_core.models.encoding import Term, level_terms, sum_by_owner
 from churn_core.models.learners import needing_openmp
+from churn_core.models.small_trees import Trees
 
 with needing_openmp():
     import lightgbm
@@ -154,7 +155,7 @@ def _ramps(feature: int, x: Array) -> list[Term | Ramp]:
 @dataclass(frozen=True)
 class BoostedMember:
     design: Design
-    booster: Any
+    trees: Trees
 
     @classmethod
     def fit(cls, data: Training, shape: dict[str, Any]) -> Self:
@@ -172,31 +173,28 @@ class BoostedMember:
             keep_training_booster=True,
         )
         rounds = max(_FEWEST_ROUNDS, round(2.3 * scout.best_iteration))
-        return cls(design, lightgbm.train(settings, rows, rounds))
+        return cls(design, Trees(lightgbm.train(settings, rows, rounds)))
 
     def log_odds(self, X: Array) -> Array:
-        encoded = np.ascontiguousarray(self.design.transform(X))
-        return self.booster.predict(encoded, raw_score=True, num_threads=1)
+        return self.trees.log_odds(self.design.transform(X))
 
     def shap(self, X: Array) -> Array:
-        values = treeshap.contributions(
-            self.booster, np.ascontiguousarray(self.design.transform(X))
-        )
+        values = self.trees.shap(self.design.transform(X))
         return np.column_stack([self.design.by_feature(values[:, :-1], X.shape[1]), values[:, -1]])
 
     def importance(self, features: int) -> Array | None:
-        return self.design.by_feature(self.booster.feature_importance("gain"), features)
+        return self.design.by_feature(self.trees.booster.feature_importance("gain"), features)
 
     def dump(self) -> dict[str, bytes]:
         return {
             "design.json": self.design.model_dump_json().encode(),
-            "lightgbm.txt": self.booster.model_to_string().encode(),
+            "lightgbm.txt": self.trees.booster.model_to_string().encode(),
         }
 
     @classmethod
     def load(cls, files: dict[str, bytes]) -> Self:
         booster = lightgbm.Booster(model_str=files["lightgbm.txt"].decode())
-        return cls(Design.model_validate_json(files["design.json"]), booster)
+        return cls(Design.model_validate_json(files["design.json"]), Trees(booster))
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from typing import Any, Self
 import numpy as np
 
 from churn_core._types import Array, Value
-from churn_core.models import treeshap
 from churn_core.models.blend import Training
 from churn_core.models.calibration import logit
 from churn_core.models.encoding import Encoder, sum_by_owner
 from churn_core.models.learners import LEARNERS, Settings
+from churn_core.models.small_trees import Trees
 from churn_core.models.treatments import TREATMENTS, Balance, Rows
 
 WALKS = 24
@@ -50,12 +50,12 @@ class LearnerMember:
             means=tuple(rows.X.mean(axis=0)),
             background=background,
         )
-        return cls(about, getattr(fitted, "booster_", fitted))
+        return cls(about, Trees(fitted.booster_) if learner == "lightgbm" else fitted)
 
     def log_odds(self, X: Array) -> Array:
         encoded, estimator = self.about.encoder.transform(X), self.estimator
         if self.about.learner == "lightgbm":
-            return estimator.predict(encoded, raw_score=True, num_threads=1)
+            return estimator.log_odds(encoded)
         if self.about.learner == "xgboost":
             return estimator.predict(encoded, output_margin=True).astype(float)
         if hasattr(estimator, "decision_function"):
@@ -81,7 +81,7 @@ class LearnerMember:
 
     def _tree(self, encoded: Array) -> Array:
         if self.about.learner == "lightgbm":
-            return treeshap.contributions(self.estimator, encoded)
+            return self.estimator.shap(encoded)
         if self.about.learner == "xgboost":
             from xgboost import DMatrix
 
@@ -109,7 +109,7 @@ class LearnerMember:
 
     def importance(self, features: int) -> Array | None:
         if self.about.learner == "lightgbm":
-            native = self.estimator.feature_importance("gain")
+            native = self.estimator.booster.feature_importance("gain")
         else:
             native = getattr(self.estimator, "feature_importances_", None)
         return None if native is None else sum_by_owner(native, self.about.encoder.owners, features)
@@ -117,7 +117,7 @@ class LearnerMember:
     def dump(self) -> dict[str, bytes]:
         files = {"about.json": self.about.model_dump_json().encode()}
         if self.about.learner == "lightgbm":
-            return files | {"lightgbm.txt": self.estimator.model_to_string().encode()}
+            return files | {"lightgbm.txt": self.estimator.booster.model_to_string().encode()}
         if self.about.learner == "xgboost":
             return files | {"xgboost.ubj": bytes(self.estimator.get_booster().save_raw())}
         import skops.io
@@ -130,7 +130,7 @@ class LearnerMember:
         if about.learner == "lightgbm":
             from lightgbm import Booster
 
-            return cls(about, Booster(model_str=files["lightgbm.txt"].decode()))
+            return cls(about, Trees(Booster(model_str=files["lightgbm.txt"].decode())))
         if about.learner == "xgboost":
             estimator = LEARNERS["xgboost"].build({}, 0)
             estimator.load_model(bytearray(files["xgboost.ubj"]))

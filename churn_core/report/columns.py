@@ -83,6 +83,7 @@ COLUMNS = {
         "Expected net value", "money", "Risk × value × preventable × acceptance − cost."
     ),
     "band": Column("Group"),
+    "time_utc": Column("Time (UTC)"),
 }
 _BY_FORM: dict[Form, str] = {
     "percent": "churn_rate mean_risk flag_rate share contacted importance blank_before blank_now new_values risk_before",

@@ -4,19 +4,16 @@ It samples rows and columns and splits by Gini impurity as scikit-learn's forest
 chooses among at most 64 thresholds a column and keeps no trees.
 """
 
-from typing import Any
-
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe import numbers
 
 from churn_core._types import Array
+from churn_core.models.quickscorer import trailing_zeros
 from churn_core.models.treatments import Rows
 from churn_core.study.binning import bin_columns, partition
 
 BINS = 64
 UNLIMITED = 10_000
-trailing_zeros: Any = numbers.trailing_zeros
 
 
 def forest_scores(

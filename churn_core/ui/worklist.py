@@ -61,7 +61,7 @@ def calls(session: Session, listed: Worklist, layout: Layout) -> None:
         return
     table = memo(listed.table, layout, slice(_SHOWN_ROWS))
     order = [name for name in table.columns if name not in ("rule", "cost", "customer_value")]
-    draw.customer_table(session, table, "Worklist", height=290, column_order=order)
+    draw.customer_table(session, table, "Worklist", height=300, column_order=order)
     with st.container(horizontal=True, vertical_alignment="center"):
         draw.file(lambda: worklist.workbook(listed.table(layout)), "Excel", "worklist.xlsx")
         draw.file(lambda: export.csv_bytes(listed.table(layout)), "CSV", "worklist.csv")

@@ -16,7 +16,7 @@ from churn_core.models.schema import Feature
 from churn_core.workflows import drivers, evaluate
 from churn_core.workflows.population import Population
 
-_SHOWN_REASONS = 7
+_SHOWN_REASONS = 5
 _NEGLIGIBLE = 0.03
 
 
@@ -82,7 +82,10 @@ class Cards:
         case = drivers.case(people, row, self.background)
         values, base = people.stored.model.shap(case.x[None], people.folds[row])
         explanation = faithful(case, seed=row)
-        strongest = np.argsort(-np.abs(explanation.weights))[:_SHOWN_REASONS]
+        order = np.argsort(-np.abs(explanation.weights))
+        # However one-sided the case, the other side gets its say.
+        sides = [order[np.sign(explanation.weights[order]) == sign][:2] for sign in (1, -1)]
+        strongest = order[np.isin(order, np.concatenate([order[:_SHOWN_REASONS], *sides]))]
         return Card(
             customer=wording.cell(people.ids.iloc[row]),
             probability=float(people.probability[row]),

@@ -11,7 +11,7 @@ from churn_core.data.conditions import Condition, all_hold
 from churn_core.errors import ChurnError
 from churn_core.explain import quality
 from churn_core.explain.attribution import Attributions
-from churn_core.explain.surrogate import Case
+from churn_core.explain.surrogate import BACKGROUND_ROWS, Case
 from churn_core.jobs import queue
 from churn_core.models.learners import LEARNERS
 from churn_core.workflows.population import Population, sample
@@ -53,7 +53,7 @@ def in_segment(stored: StoredModel, conditions: tuple[Condition, ...]) -> Attrib
 
 def background(stored: StoredModel) -> Array:
     """Real training customers, never resampled ones."""
-    return Population(stored).matrix(sample(np.flatnonzero(stored.rows.development), 2500))
+    return Population(stored).matrix(sample(np.flatnonzero(stored.rows.development), BACKGROUND_ROWS))
 
 
 def case(people: Population, row: int, real: Array) -> Case:

@@ -63,7 +63,7 @@ class Campaign:
     def changes(self) -> pd.DataFrame:
         with self.workspace.connect() as db:
             sql = (
-                "SELECT at, author, customer, field, CAST(old AS TEXT) AS old, "
+                "SELECT datetime(at) AS time_utc, author, customer, field, CAST(old AS TEXT) AS old, "
                 "CAST(new AS TEXT) AS new FROM changes WHERE campaign = ? ORDER BY rowid DESC"
             )
             return pd.read_sql_query(sql, db, params=(self.name,))
@@ -106,7 +106,8 @@ class Campaign:
                 row = self._member(db, customer)
                 for field in OUTCOME_FIELDS:
                     if pd.notna(cells.get(field)):
-                        changed += self._set(db, row, field, cells[field], author)
+                        value = cells[field] if field == "realised_value" else int(cells[field])
+                        changed += self._set(db, row, field, value, author)
                 if (
                     cells.get("churned") == 1
                     and row["arm"] == CONTACT

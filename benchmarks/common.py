@@ -1,0 +1,69 @@
+"""What the benchmarks share."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+ROOT = Path(__file__).resolve().parents[1]
+SHARED = ROOT.parent / "shared"
+CHURN = Path(sys.executable).with_name("churn")
+MAVEN = "maven_telecom_customer_churn.csv"
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    largest_process_gb: float
+    output: str
+
+
+def shared(*parts: str) -> Path:
+    path = SHARED.joinpath(*parts)
+    if not path.exists():
+        print(f"Skipped: this benchmark needs ../shared/{'/'.join(parts)}.")
+        sys.exit(0)
+    return path
+
+
+def fresh_workspace() -> tempfile.TemporaryDirectory[str]:
+    folder = tempfile.TemporaryDirectory()
+    os.environ["CHURN_WORKSPACE"] = os.fspath(Path(folder.name, "workspace"))
+    return folder
+
+
+def timed(*command: object) -> Run:
+    """Wall time from start-up, and the most memory that any one of its processes held."""
+    started, peak = time.perf_counter(), 0
+    with tempfile.TemporaryFile("w+") as output:
+        process = psutil.Popen(list(map(str, command)), stdout=output, stderr=subprocess.DEVNULL)
+        while process.poll() is None:
+            try:
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, *(member.memory_info().rss for member in family))
+            except psutil.NoSuchProcess:
+                pass
+            time.sleep(0.1)
+        seconds = time.perf_counter() - started
+        if process.returncode:
+            raise RuntimeError(f"{command} exited with {process.returncode}")
+        output.seek(0)
+        return Run(seconds, peak / 1024**3, output.read())
+
+
+def generated(rows: int, folder: str, seed: int = 0) -> Path:
+    import pyarrow as pa
+    from pyarrow import csv
+
+    from churn_core.data.samples import telecom
+
+    path, table = Path(folder, f"customers-{rows}-{seed}.csv"), telecom.generate(rows, seed).table
+    table["Customer ID"] += f"-{seed}"
+    options = csv.WriteOptions(quoting_style="none")
+    csv.write_csv(pa.Table.from_pandas(table, preserve_index=False), path, options)
+    return path

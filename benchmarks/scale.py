@@ -1,0 +1,106 @@
+"""The whole path at 10,000, 100,000 and 1,000,000 generated customers.
+
+Each size runs in a process of its own, so that its memory is its own. Pages are timed on the
+server, without a browser.
+"""
+
+import json
+import os
+import sys
+import time
+import timeit
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+
+import pandas as pd
+from common import CHURN, ROOT, fresh_workspace, generated, timed
+
+SIZES = (10_000, 100_000, 1_000_000)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    return timeit.timeit(work, number=1)
+
+
+def pages() -> dict[str, float]:
+    from streamlit import config
+    from streamlit.testing.v1 import AppTest
+
+    from churn_core.workflows.population import Population
+    from churn_core.workspace import models
+    from churn_core.workspace.store import Workspace
+
+    config.set_option("server.address", "127.0.0.1")
+    times = {"first visits": 0.0}
+    for page in ("Overview", "Customers", "Worklist", "Explore", "Drivers", "Data", "Calibration", "Model", "Ablation"):
+        app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=600)
+        if page != "Overview":
+            app.switch_page(f"pages/{page}.py")
+        times["first visits"] += seconds(app.run)
+        times[f"warm {page}"] = median(seconds(app.run) for _ in range(7))
+        if app.exception:
+            raise RuntimeError(app.exception[0].message)
+    people = Population(models.find(Workspace.open(), "m"))
+    cards = []
+    for row in people.by_risk[1:21]:
+        app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=600).switch_page("pages/Customers.py")
+        app.run()
+        app.session_state["customer"] = (repr(people), int(row))
+        cards.append(seconds(app.run))
+    return {**times, "card, median": median(cards), "card, slowest": max(cards)}
+
+
+def bare_scoring(path: str) -> dict[str, float]:
+    """``read_csv`` and the fitted estimators' own predict calls, on as many threads as we use."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    import numpy as np
+
+    from churn_core.models.model import THREADS
+    from churn_core.workspace import models
+    from churn_core.workspace.store import Workspace
+
+    stored = models.find(Workspace.open(), "m")
+    boosted = [m for members in stored.model.members for m in members if hasattr(m, "trees")]
+    started = time.perf_counter()
+    table = pd.read_csv(path, keep_default_na=False, na_values=[""])
+    spent = time.perf_counter() - started
+    X = stored.head.inputs.matrix(table)
+    with ThreadPoolExecutor(THREADS) as pool:
+        for block in np.array_split(X, len(X) // 100_000 + 1):
+            encoded = [np.ascontiguousarray(member.design.transform(block)) for member in boosted]
+            started = time.perf_counter()
+            list(pool.map(lambda m, rows: m.trees.booster.predict(rows, raw_score=True, num_threads=1), boosted, encoded))
+            spent += time.perf_counter() - started
+    return {"bare scoring": spent}
+
+
+def measure(rows: int, smallest: str) -> dict[str, float]:
+    with fresh_workspace() as folder:
+        train = timed(CHURN, "train", generated(rows, folder), "--name", "m")
+        served = timed(sys.executable, __file__, "pages")
+        if rows == SIZES[0]:
+            Path(folder, "workspace").rename(smallest)
+        os.environ["CHURN_WORKSPACE"] = smallest
+        later = generated(rows, folder, seed=1)
+        score = timed(CHURN, "score", later, "--model", "m", "--out", Path(folder, "s.csv"), "--reasons", 0)
+        return {
+            "read and train": train.seconds,
+            "train GB": train.largest_process_gb,
+            **json.loads(served.output),
+            "server GB": served.largest_process_gb,
+            "score": score.seconds,
+            **json.loads(timed(sys.executable, __file__, "bare", later).output),
+            "score GB": score.largest_process_gb,
+        }
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        print(json.dumps(pages() if sys.argv[1] == "pages" else bare_scoring(sys.argv[2])))
+    else:
+        with fresh_workspace() as kept:
+            # One model scores every size, so that only the file's length changes.
+            table = pd.DataFrame({rows: measure(rows, f"{kept}/workspace") for rows in SIZES})
+        print(table.assign(largest_to_smallest=table[SIZES[-1]] / table[SIZES[0]]).round(3))
