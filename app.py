@@ -25,7 +25,8 @@ draw.figures(
         ),
         "Revenue at risk": (
             session.money(story.value_at_risk),
-            f"Risk × value, where a customer's value is assumed to be {request.assumptions.describe_value()}.",
+            "Risk × value, where a customer's value is assumed to "
+            f"be {request.assumptions.describe_value()}.",
         ),
         "Worth a call": (
             f"{len(plan.rows):,}",

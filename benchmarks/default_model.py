@@ -22,15 +22,27 @@ records, overlaps = [], {}
 with fresh_workspace() as folder:
     for name in peers.file.unique():
         path = shared("data", name)
-        rows, y = pd.read_csv(path, dtype=str, keep_default_na=False), prepare([path], Choices()).labels
+        rows, y = (
+            pd.read_csv(path, dtype=str, keep_default_na=False),
+            prepare([path], Choices()).labels,
+        )
         for seed in peers.seed.unique():
-            parts = train_test_split(np.arange(len(y)), test_size=0.25, stratify=y, random_state=seed)
+            parts = train_test_split(
+                np.arange(len(y)), test_size=0.25, stratify=y, random_state=seed
+            )
             train, test = Path(folder, "train.csv"), Path(folder, "test.csv")
             rows.iloc[parts[0]].to_csv(train, index=False)
             rows.iloc[parts[1]].to_csv(test, index=False)
             run = timed(CHURN, "train", train, "--name", "m", "--holdout", 0)
-            p, truth = churn_core.score(test, model="m", reasons=0).churn_probability.to_numpy(), y[parts[1]]
-            scores = {"roc_auc": roc_auc_score(truth, p), "brier": brier_score_loss(truth, p), "ece": ece(truth, p)}
+            p, truth = (
+                churn_core.score(test, model="m", reasons=0).churn_probability.to_numpy(),
+                y[parts[1]],
+            )
+            scores = {
+                "roc_auc": roc_auc_score(truth, p),
+                "brier": brier_score_loss(truth, p),
+                "ece": ece(truth, p),
+            }
             records.append({"file": name, "peer": "ours", "seconds": run.seconds, **scores})
         tops = []
         for seed in range(3):
@@ -39,6 +51,10 @@ with fresh_workspace() as folder:
         overlaps[name] = float(np.mean([len(a & b) for a, b in combinations(tops, 2)]).round(1))
 
 table = pd.concat([peers.drop(columns="seed"), pd.DataFrame(records)])
-print(table.groupby(["file", "peer"]).mean().round(4), table.drop(columns="file").groupby("peer").mean().round(4), sep="\n")
+print(
+    table.groupby(["file", "peer"]).mean().round(4),
+    table.drop(columns="file").groupby("peer").mean().round(4),
+    sep="\n",
+)
 print(f"slowest training: {max(record['seconds'] for record in records):.1f} s")
 print("top-100 overlap between seeds:", overlaps)

@@ -21,5 +21,7 @@ with fresh_workspace():
         started = time.perf_counter()
         for seed, case in enumerate(cases):
             explain(case, seed)
-        print(f"{explain.__name__}: {(time.perf_counter() - started) / len(cases):.3f} s a customer")
+        print(
+            f"{explain.__name__}: {(time.perf_counter() - started) / len(cases):.3f} s a customer"
+        )
     print(pd.DataFrame(churn_core.explanation_quality(model="m")).round(3))

@@ -22,16 +22,27 @@ TARGETS = {telecom: "Customer Status", bank: "Exited"}
 records = []
 with fresh_workspace() as folder:
     train, test = Path(folder, "train.csv"), Path(folder, "test.csv")
-    for (case, (rows, signal, rate)), generator, seed in ((c, g, s) for c in CASES.items() for g in TARGETS for s in range(5)):
+    for (case, (rows, signal, rate)), generator, seed in (
+        (c, g, s) for c in CASES.items() for g in TARGETS for s in range(5)
+    ):
         sample = generator.generate(rows + 10_000, seed + 100)
         truth = at_rate(signal * logit(sample.true_probability), rate)
         y = (np.random.default_rng(seed).random(len(truth)) < truth).astype(int)
-        table = sample.table.drop(columns=[TARGETS[generator], "Churn Category", "Churn Reason"], errors="ignore").assign(churn=y)
+        table = sample.table.drop(
+            columns=[TARGETS[generator], "Churn Category", "Churn Reason"], errors="ignore"
+        ).assign(churn=y)
         table[:rows].to_csv(train, index=False)
         table[rows:].to_csv(test, index=False)
         for learner in ("blend", "lr", "lightgbm"):
             churn_core.train(train, name="m", learner=learner, holdout=0)
             p = churn_core.score(test, model="m", reasons=0).churn_probability
-            records.append((case, learner, roc_auc_score(y[rows:], p), brier_score_loss(y[rows:], p)))
+            records.append(
+                (case, learner, roc_auc_score(y[rows:], p), brier_score_loss(y[rows:], p))
+            )
 
-print(pd.DataFrame(records, columns=["case", "model", "roc_auc", "brier"]).groupby(["case", "model"]).mean().round(4))
+print(
+    pd.DataFrame(records, columns=["case", "model", "roc_auc", "brier"])
+    .groupby(["case", "model"])
+    .mean()
+    .round(4)
+)

@@ -33,7 +33,17 @@ def pages() -> dict[str, float]:
 
     config.set_option("server.address", "127.0.0.1")
     times = {"first visits": 0.0}
-    for page in ("Overview", "Customers", "Worklist", "Explore", "Drivers", "Data", "Calibration", "Model", "Ablation"):
+    for page in (
+        "Overview",
+        "Customers",
+        "Worklist",
+        "Explore",
+        "Drivers",
+        "Data",
+        "Calibration",
+        "Model",
+        "Ablation",
+    ):
         app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=600)
         if page != "Overview":
             app.switch_page(f"pages/{page}.py")
@@ -44,7 +54,9 @@ def pages() -> dict[str, float]:
     people = Population(models.find(Workspace.open(), "m"))
     cards = []
     for row in people.by_risk[1:21]:
-        app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=600).switch_page("pages/Customers.py")
+        app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=600).switch_page(
+            "pages/Customers.py"
+        )
         app.run()
         app.session_state["customer"] = (repr(people), int(row))
         cards.append(seconds(app.run))
@@ -71,7 +83,13 @@ def bare_scoring(path: str) -> dict[str, float]:
         for block in np.array_split(X, len(X) // 100_000 + 1):
             encoded = [np.ascontiguousarray(member.design.transform(block)) for member in boosted]
             started = time.perf_counter()
-            list(pool.map(lambda m, rows: m.trees.booster.predict(rows, raw_score=True, num_threads=1), boosted, encoded))
+            list(
+                pool.map(
+                    lambda m, rows: m.trees.booster.predict(rows, raw_score=True, num_threads=1),
+                    boosted,
+                    encoded,
+                )
+            )
             spent += time.perf_counter() - started
     return {"bare scoring": spent}
 
@@ -84,7 +102,9 @@ def measure(rows: int, smallest: str) -> dict[str, float]:
             Path(folder, "workspace").rename(smallest)
         os.environ["CHURN_WORKSPACE"] = smallest
         later = generated(rows, folder, seed=1)
-        score = timed(CHURN, "score", later, "--model", "m", "--out", Path(folder, "s.csv"), "--reasons", 0)
+        score = timed(
+            CHURN, "score", later, "--model", "m", "--out", Path(folder, "s.csv"), "--reasons", 0
+        )
         return {
             "read and train": train.seconds,
             "train GB": train.largest_process_gb,

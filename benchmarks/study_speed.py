@@ -18,11 +18,24 @@ with fresh_workspace() as out:
     quick = timed(CHURN, "study", file, "--out", out, "--jobs", 2)
 with fresh_workspace() as out:
     bank = shared("data", "bank_Churn_Modelling.csv")
-    largest = timed(CHURN, "study", bank, "--out", out, "--learners", "svm", "--treatments", "smote,class_weight")
+    largest = timed(
+        CHURN,
+        "study",
+        bank,
+        "--out",
+        out,
+        "--learners",
+        "svm",
+        "--treatments",
+        "smote,class_weight",
+    )
 plain = timed(sys.executable, shared("baselines", "plain_study.py"), file, *flags)
 
 print(f"warm-up, which compiles on a new install: {first.seconds:.0f} s")
-print(f"plain loop {plain.seconds:.0f} s; paper preset {paper.seconds:.1f} s: {plain.seconds / paper.seconds:.1f} times faster")
+print(
+    f"plain loop {plain.seconds:.0f} s; "
+    f"paper preset {paper.seconds:.1f} s: {plain.seconds / paper.seconds:.1f} times faster"
+)
 print(f"quick grid {quick.seconds:.0f} s: {quick.seconds / plain.seconds:.2f} of the plain loop")
 print(f"largest process: {max(run.largest_process_gb for run in (paper, quick, largest)):.2f} GB")
 print(pd.DataFrame({"ours": ours, "plain": json.loads(plain.output)["roc_auc"]}).round(4))

@@ -16,7 +16,7 @@ from churn_core.data import export
 from churn_core.data.findings import Finding
 from churn_core.data.options import Choices, ReadOptions
 from churn_core.errors import ChurnError
-from churn_core.workspace.store import Workspace, atomic
+from churn_core.workspace.store import Workspace, atomic, write_export
 
 if TYPE_CHECKING:
     from churn_core.workflows.population import Population
@@ -133,6 +133,7 @@ def stream_scores(file: Files, model: str, out: Path, reasons: int, **reading: A
 def run_study(
     file: Files,
     *,
+    out: File | None = None,
     preset: str = "quick",
     learners: Sequence[str] | None = None,
     treatments: Sequence[str] | None = None,
@@ -145,7 +146,10 @@ def run_study(
     scheduler: str | None = None,
     **roles: Any,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Run or resume an ablation; returns the tables ``folds`` and ``comparisons``."""
+    """Run or resume an ablation; returns the tables ``folds`` and ``comparisons``.
+
+    With ``out``, both are written to that folder, ``folds.csv`` as the results arrive.
+    """
     from churn_core.study.protocol import Plan, Protocol
     from churn_core.workflows import study
     from churn_core.workflows.train import add_dataset
@@ -167,13 +171,19 @@ def run_study(
         study.estimate_seconds(dataset, plan),
     )
     with _turn(f"{preset.capitalize()} study of {dataset.name}", stored.id) as progress:
+        if out is not None:
+            progress = study.writing_folds(stored, Path(out, "folds.csv"), progress)
         study.run(dataset, stored, study.Compute(jobs, scheduler), progress)
     table = stored.table()
     for row in (
         table[table.status == "failed"].drop_duplicates(["learner", "treatment"]).itertuples()
     ):
         log.warning("%s/%s failed: %s", row.learner, row.treatment, row.reason)
-    return table, study.comparisons(stored, table)
+    comparisons = study.comparisons(stored, table)
+    if out is not None:
+        write_export(table, Path(out, "folds.csv"))
+        write_export(comparisons, Path(out, "comparisons.csv"))
+    return table, comparisons
 
 
 def explain_customer(customer: str | int, *, model: str) -> dict[str, Any]:

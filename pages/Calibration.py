@@ -27,7 +27,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
     )
     brier = result.scores.set_index("method").brier
     note(
-        f"Brier score {brier['none']:.4f} before, {brier[method]:.4f} after. Fitted on out-of-fold scores; measured on {result.source}."
+        f"Brier score {brier['none']:.4f} before, {brier[method]:.4f} after. "
+        f"Fitted on out-of-fold scores; measured on {result.source}."
     )
     if session.button(
         f"Use {method}", method == result.chosen, help="Trains a new version with this calibrator."
@@ -66,7 +67,10 @@ elif tab == "Confusion matrices":
             50,
             5,
             "%d%%",
-            help="Calibration keeps the order of customers, so it changes who is flagged only at a fixed probability.",
+            help=(
+                "Calibration keeps the order of customers, so it changes who is flagged only at a "
+                "fixed probability."
+            ),
         )
         / 100
     )
@@ -79,7 +83,9 @@ elif tab == "Confusion matrices":
 elif tab == "All methods":
     draw.table(result.scores, "calibrators")
     note(
-        "The automatic choice is the simplest method whose cross-validated log loss is within a standard error of the best. Brier score = reliability − resolution + uncertainty + within bins."
+        "The automatic choice is the simplest method whose cross-validated log loss is within a "
+        "standard error of the best. Brier score = reliability − resolution + uncertainty + "
+        "within bins."
     )
 elif (study := studies.chosen(session)) and (folds := memo(study.table)).status.eq("ok").any():
     learner = st.selectbox(
@@ -90,7 +96,8 @@ elif (study := studies.chosen(session)) and (folds := memo(study.table)).status.
     )
     draw.chart(study_charts.distortion(folds, learner), "Distortion by treatment")
     note(
-        "Means over the ablation's test folds. Treatments show a learner more churners than there are, so it overstates risk; beta calibration on real rows repairs that."
+        "Means over the ablation's test folds. Treatments show a learner more churners than there "
+        "are, so it overstates risk; beta calibration on real rows repairs that."
     )
 else:
     st.info("This view comes from an ablation, and none has run yet.")

@@ -59,7 +59,9 @@ rest, ranked = memo(comparison.best_against_rest), comparison.ranked
 with top:
     answer(memo(comparison.verdict))
     note(
-        f"Over {len(comparison.scores)} shared folds, by the Nadeau–Bengio corrected t-test with Holm's correction. Wilcoxon's test is supplementary: more repeats shrink its p but add no customers.",
+        f"Over {len(comparison.scores)} shared folds, by the Nadeau–Bengio corrected t-test with "
+        "Holm's correction. Wilcoxon's test is supplementary: "
+        "more repeats shrink its p but add no customers.",
         study.sample_note,
     )
     warn(comparison.wilcoxon_caveat(len(rest)))
@@ -95,7 +97,8 @@ elif tab == "Treatment effects":
             )
             draw.table(effects[TESTS], f"effects on {COMPARABLE[key]}")
     note(
-        "Each treatment against none for the same learner. The study must include the treatment None."
+        "Each treatment against none for the same learner. "
+        "The study must include the treatment None."
     )
 elif tab == "Folds":
     draw.chart(charts.fold_scores(comparison.scores[ranked], name), "Scores in each fold")

@@ -21,16 +21,20 @@ if tab == "Reliability":
     if quality := drivers.stored_quality(model):
         table8, same = drivers.quality_tables(quality)
         say(
-            f"The reasons on a card reproduce {quality['faithful']['fidelity']:.0%} of how the model varies around that customer."
+            f"The reasons on a card reproduce {quality['faithful']['fidelity']:.0%} of how the "
+            "model varies around that customer."
         )
         draw.table(table8, "explanation quality")
         note(
-            "Mean ± deviation over up to 200 holdout customers; stability over 10 restarts of 20. Faithful LIME's fidelity is in log-odds and classic LIME's in probability, on other neighbours. Like for like, on the same unseen neighbours:"
+            "Mean ± deviation over up to 200 holdout customers; stability over 10 restarts of 20. "
+            "Faithful LIME's fidelity is in log-odds and classic LIME's in probability, on other "
+            "neighbours. Like for like, on the same unseen neighbours:"
         )
         draw.table(same, "like for like")
     else:
         st.info(
-            "Not measured for this model yet. It explains 200 customers in two ways and takes a few minutes."
+            "Not measured for this model yet. "
+            "It explains 200 customers in two ways and takes a few minutes."
         )
         if session.button("Measure the explanations", type="primary"):
             jobs.follow(session, drivers.submit_quality(model))

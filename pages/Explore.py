@@ -15,7 +15,8 @@ ranked = memo(explorer.associations)
 columns = list(ranked.column)
 
 answer(
-    f"{profile.churners / profile.labelled:.1%} of {profile.labelled:,} customers left. {columns[0]} tells them apart best."
+    f"{profile.churners / profile.labelled:.1%} of {profile.labelled:,} customers "
+    f"left. {columns[0]} tells them apart best."
 )
 note(explorer.sample_note)
 
@@ -47,7 +48,8 @@ elif tab == "Retention":
         charts.retention(curves, profile.roles.tenure or "Days as a customer"), "Retention curves"
     )
     note(
-        "Kaplan–Meier curves with 95% intervals. Active customers count for as long as they have stayed so far."
+        "Kaplan–Meier curves with 95% intervals. "
+        "Active customers count for as long as they have stayed so far."
     )
     draw.download(curves, "retention curves")
 elif tab == "Stated reasons":

@@ -41,7 +41,8 @@ if tab == "Drift":
     with right:
         draw.chart(charts.risk_shares(result.score_shares), "Risk scores then and now")
     note(
-        f"Against the training file's {result.reference}. Pink bars are beyond 0.1 and beyond noise. The scores' PSI is {result.score_psi:.3f}."
+        f"Against the training file's {result.reference}. "
+        f"Pink bars are beyond 0.1 and beyond noise. The scores' PSI is {result.score_psi:.3f}."
     )
     warnings_of(batch.summary.findings)
 elif tab == "Every column":

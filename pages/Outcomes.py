@@ -33,7 +33,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
     if campaign := stored.get(name):
         terms = campaign.terms
         note(
-            f"{'Closed' if campaign.closed else 'Open'}. Model {terms.model}; read-out on {terms.read_out}.",
+            f"{'Closed' if campaign.closed else 'Open'}. Model {terms.model}; "
+            f"read-out on {terms.read_out}.",
             "Outcomes may be simulated." * terms.synthetic,
         )
 result = outcomes.measure([campaign] if campaign else list(stored.values()))

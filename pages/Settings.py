@@ -66,7 +66,8 @@ with errors_shown(), st.container(horizontal=True, vertical_alignment="center"):
         with st.popover("Delete this dataset", icon=":material/delete:"):
             also = ", ".join(manage.dependents(dataset))
             say(
-                f"This removes the rows of {dataset.name} from disk{f', and with them: {also}' if also else ''}."
+                f"This removes the rows of {dataset.name} from "
+                f"disk{f', and with them: {also}' if also else ''}."
             )
             if session.button("Delete for good", type="primary"):
                 manage.delete_dataset(dataset, session.user)
@@ -75,5 +76,7 @@ with errors_shown(), st.container(horizontal=True, vertical_alignment="center"):
     note("Restore a backup with the command: churn restore FILE.")
 
 st.markdown("#### Activity")
-rows = workspace.query("SELECT datetime(at), author, action FROM activity ORDER BY rowid DESC LIMIT 1000")
+rows = workspace.query(
+    "SELECT datetime(at), author, action FROM activity ORDER BY rowid DESC LIMIT 1000"
+)
 draw.table(pd.DataFrame(map(tuple, rows), columns=["time_utc", "who", "what"]), "activity")

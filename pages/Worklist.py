@@ -25,13 +25,15 @@ listed = memo(worklist.build, session.people, request)
 with top:
     if len(listed.rows):
         answer(
-            f"Contact {count(len(listed.rows), 'customer')} to keep about {listed.expected_saves:,.0f}, "
+            f"Contact {count(len(listed.rows), 'customer')} to keep "
+            f"about {listed.expected_saves:,.0f}, "
             f"worth {session.money(listed.chosen.net.sum())} after costs."
         )
     else:
         answer("No customer is worth contacting at this cost, capacity and budget.")
     note(
-        f"The figures below are assumptions; a customer is worth {request.assumptions.describe_value()}.",
+        "The figures below are assumptions; "
+        f"a customer is worth {request.assumptions.describe_value()}.",
         overview.time_frame(session.people),
         *listed.notes,
     )

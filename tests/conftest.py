@@ -15,7 +15,12 @@ from churn_core.workspace.store import Workspace
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 settings.register_profile(
-    "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 
@@ -71,7 +76,9 @@ def bank_sample():
 def _trained_folder(tmp_path_factory, telecom_sample):
     folder = tmp_path_factory.mktemp("trained")
     telecom_sample.table.to_csv(folder / "telecom.csv", index=False)
-    dataset = train.add_dataset(Workspace.open(folder / "workspace"), [folder / "telecom.csv"], Choices())
+    dataset = train.add_dataset(
+        Workspace.open(folder / "workspace"), [folder / "telecom.csv"], Choices()
+    )
     train.train(dataset, "m", TrainSettings())
     return folder / "workspace"
 

@@ -7,8 +7,21 @@ from urllib.parse import urlencode
 import pandas as pd
 import pytest
 from driving import (
-    PAGES, ROOT, click, click_cell, download, free_port, go_to, jobs_done, new_page, open_tab, server,
-    settled, upload, visit, wait_for,
+    PAGES,
+    ROOT,
+    click,
+    click_cell,
+    download,
+    free_port,
+    go_to,
+    jobs_done,
+    new_page,
+    open_tab,
+    server,
+    settled,
+    upload,
+    visit,
+    wait_for,
 )
 from playwright.sync_api import expect
 
@@ -49,7 +62,9 @@ def test_upload_train_ablate_read_a_card_and_download_scores(browser, workspace,
         people = Population(models.find(workspace, "bank"))
         third = people.ids[people.by_risk[2]]
         click_cell(go_to(page, "Customers"), 40, 2)
-        expect(heading(page)).to_contain_text(f"{third}: {people.probability[people.by_risk[2]]:.0%} risk")
+        expect(heading(page)).to_contain_text(
+            f"{third}: {people.probability[people.by_risk[2]]:.0%} risk"
+        )
         assert f"customer={third}" in page.url
         assert third in download(page, "Printable card").read_text(encoding="utf-8")
         expect(open_tab(page, "SHAP").locator(".waterfalllayer")).to_be_visible()
@@ -63,7 +78,10 @@ def test_upload_train_ablate_read_a_card_and_download_scores(browser, workspace,
 
 
 def test_a_deep_link_opens_on_a_fresh_server_and_text_stays_text(browser, save, bank_sample):
-    nasty = "**b** <i>i</i> [l](http://localhost) :red[r] :smile: $x$ www.localhost.test a@localhost.test"
+    nasty = (
+        "**b** <i>i</i> [l](http://localhost) :red[r] :smile: "
+        "$x$ www.localhost.test a@localhost.test"
+    )
     table = bank_sample.table.rename(columns={"Age": "<a href='/'>Age</a> $y$"})
     table["CustomerId"] = table.CustomerId.astype(str).mask(table.index == 5, nasty)
     churn_core.train(save(table), name="m", learner="lightgbm")
@@ -71,8 +89,12 @@ def test_a_deep_link_opens_on_a_fresh_server_and_text_stays_text(browser, save, 
         page = visit(new_page(browser), f"{url}/Customers?{urlencode({'customer': nasty})}")
         assert heading(page).inner_text().replace("\u2060", "").startswith(nasty)
         assert heading(page).locator("a, strong, i, .katex").count() == 0
-        expect(page.get_by_test_id("stSidebar").get_by_role("link", name="Worklist")).to_be_visible()
-        expect(go_to(page, "Drivers").locator(".ytick").get_by_text("<a href='/'>Age</a> $y$")).to_be_visible()
+        expect(
+            page.get_by_test_id("stSidebar").get_by_role("link", name="Worklist")
+        ).to_be_visible()
+        expect(
+            go_to(page, "Drivers").locator(".ytick").get_by_text("<a href='/'>Age</a> $y$")
+        ).to_be_visible()
 
 
 def test_worklist_to_campaign_to_edit_to_restart_to_measured_effect(browser, stored, save):
@@ -95,11 +117,17 @@ def test_worklist_to_campaign_to_edit_to_restart_to_measured_effect(browser, sto
         page.keyboard.press("Enter")
         wait_for(lambda: len(campaign.changes()))
 
-    contacts, controls = (outcomes.call_list(campaign, arm)[["Customer ID"]] for arm in ("contact", "control"))
-    told = pd.concat([contacts.assign(churned=[1, 0, 0, 0] * 50), controls.assign(churned=[1, 0] * 25)])
+    contacts, controls = (
+        outcomes.call_list(campaign, arm)[["Customer ID"]] for arm in ("contact", "control")
+    )
+    told = pd.concat(
+        [contacts.assign(churned=[1, 0, 0, 0] * 50), controls.assign(churned=[1, 0] * 25)]
+    )
     with server(port=port) as url:
         log = pd.read_csv(download(open_tab(visit(page, f"{url}/Outcomes"), "Change log"), "CSV"))
-        assert log[["customer", "field", "new"]].to_numpy().tolist() == [[contacts.iloc[1, 0], "owner", "Ann"]]
+        assert log[["customer", "field", "new"]].to_numpy().tolist() == [
+            [contacts.iloc[1, 0], "owner", "Ann"]
+        ]
         upload(open_tab(page, "Import outcomes"), save(told))
         page.get_by_text("We cannot tell").click()
         click(settled(page), "Import the outcomes")
@@ -128,12 +156,36 @@ def test_five_sessions_keep_their_own_selections_while_a_study_runs(browser, sto
         wait_for(lambda: not queue.active(stored.workspace))
 
 
-def test_the_installed_wheel_opens_on_the_sample_and_trains_by_itself(browser, tmp_path, monkeypatch):
+def test_the_installed_wheel_opens_on_the_sample_and_trains_by_itself(
+    browser, tmp_path, monkeypatch
+):
     python = [sys.executable, "-m"]
-    subprocess.run([*python, "build", "--wheel", "--no-isolation", "-o", tmp_path, ROOT], check=True, capture_output=True)
-    subprocess.run([*python, "pip", "install", "--no-deps", "--no-index", "--target", tmp_path / "site", *tmp_path.glob("*.whl")], check=True, capture_output=True)
+    subprocess.run(
+        [*python, "build", "--wheel", "--no-isolation", "-o", tmp_path, ROOT],
+        check=True,
+        capture_output=True,
+    )
+    subprocess.run(
+        [
+            *python,
+            "pip",
+            "install",
+            "--no-deps",
+            "--no-index",
+            "--target",
+            tmp_path / "site",
+            *tmp_path.glob("*.whl"),
+        ],
+        check=True,
+        capture_output=True,
+    )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
-    where = subprocess.run([sys.executable, "-c", "from churn_core._paths import APP_ROOT; print(APP_ROOT)"], cwd=tmp_path, capture_output=True, text=True)
+    where = subprocess.run(
+        [sys.executable, "-c", "from churn_core._paths import APP_ROOT; print(APP_ROOT)"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
     assert where.stdout.startswith(str(tmp_path))
     with server(cwd=tmp_path) as url:
         page, requested = new_page(browser), []

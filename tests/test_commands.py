@@ -33,10 +33,24 @@ def test_the_public_surface_is_what_the_docs_list():
 def test_inspect_stores_nothing(save, bank_sample, workspace_folder):
     path = save(bank_sample.table)
     result = churn("inspect", path, "--exclude", "gender", "--json")
-    assert (result["rows"], result["positive"], result["churners"]) == (1500, ["1"], bank_sample.table.Exited.sum())
+    assert (result["rows"], result["positive"], result["churners"]) == (
+        1500,
+        ["1"],
+        bank_sample.table.Exited.sum(),
+    )
     columns = {column["name"]: column for column in result["columns"]}
-    assert columns["Age"] == {"name": "Age", "kind": "number", "role": "feature", "missing": 0, "mean": pytest.approx(bank_sample.table.Age.mean())}
-    assert [columns[name]["role"] for name in ("CustomerId", "Gender", "Exited")] == ["id", "excluded", "target"]
+    assert columns["Age"] == {
+        "name": "Age",
+        "kind": "number",
+        "role": "feature",
+        "missing": 0,
+        "mean": pytest.approx(bank_sample.table.Age.mean()),
+    }
+    assert [columns[name]["role"] for name in ("CustomerId", "Gender", "Exited")] == [
+        "id",
+        "excluded",
+        "target",
+    ]
     assert "CreditScore" in churn("inspect", path)
     assert not workspace_folder.exists()
 
@@ -44,12 +58,46 @@ def test_inspect_stores_nothing(save, bank_sample, workspace_folder):
 def test_the_commands_from_training_to_outcomes(save, bank_sample, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     path, table = save(bank_sample.table), bank_sample.table
-    trained = churn("train", path, "--name", "m", "--learner", "lightgbm", "--treatment", "smote", "--calibration", "beta", "--json")
+    trained = churn(
+        "train",
+        path,
+        "--name",
+        "m",
+        "--learner",
+        "lightgbm",
+        "--treatment",
+        "smote",
+        "--calibration",
+        "beta",
+        "--json",
+    )
     assert (trained["calibration"], len(trained["features"])) == ("beta", 13)
-    assert set(trained["holdout"]) == {"roc_auc", "pr_auc", "brier", "ece", "f1", "precision", "recall", "accuracy"}
+    assert set(trained["holdout"]) == {
+        "roc_auc",
+        "pr_auc",
+        "brier",
+        "ece",
+        "f1",
+        "precision",
+        "recall",
+        "accuracy",
+    }
 
-    for name, read in (("s.csv", pd.read_csv), ("s.parquet", pd.read_parquet), ("s.xlsx", pd.read_excel)):
-        churn("score", save(table.drop(columns="Exited"), "new.csv"), "--model", "m", "--out", name, "--reasons", 1)
+    for name, read in (
+        ("s.csv", pd.read_csv),
+        ("s.parquet", pd.read_parquet),
+        ("s.xlsx", pd.read_excel),
+    ):
+        churn(
+            "score",
+            save(table.drop(columns="Exited"), "new.csv"),
+            "--model",
+            "m",
+            "--out",
+            name,
+            "--reasons",
+            1,
+        )
         scores = read(name)
         assert list(scores) == ["CustomerId", "churn_probability", "flagged", "reason_1"]
         assert list(scores.CustomerId.astype(int)) == list(table.CustomerId)
@@ -61,26 +109,87 @@ def test_the_commands_from_training_to_outcomes(save, bank_sample, tmp_path, mon
     quality = churn("explain", "--model", "m", "--quality", "--json")
     assert quality["faithful"]["fidelity"] > quality["classic"]["fidelity"] > 0
 
-    money = ["--value-column", "EstimatedSalary", "--preventable", 0.5, "--acceptance", 0.5, "--cost", 50]
-    churn("worklist", "--model", "m", "--out", "w.csv", *money, "--budget", 1000, "--contact", "Surname", "--campaign", "c", "--control", 0.5, "--control-out", "k.csv")
+    money = [
+        "--value-column",
+        "EstimatedSalary",
+        "--preventable",
+        0.5,
+        "--acceptance",
+        0.5,
+        "--cost",
+        50,
+    ]
+    churn(
+        "worklist",
+        "--model",
+        "m",
+        "--out",
+        "w.csv",
+        *money,
+        "--budget",
+        1000,
+        "--contact",
+        "Surname",
+        "--campaign",
+        "c",
+        "--control",
+        0.5,
+        "--control-out",
+        "k.csv",
+    )
     contacts, controls = pd.read_csv("w.csv"), pd.read_csv("k.csv")
     assert len(contacts) == 20
-    assert list(contacts)[:8] == ["CustomerId", "Surname", "churn_probability", "customer_value", "expected_net_value", "rule", "action", "reason_1"]
-    told = pd.concat([contacts[["CustomerId"]].assign(churned=0), controls[["CustomerId"]].assign(churned=1)])
+    assert list(contacts)[:8] == [
+        "CustomerId",
+        "Surname",
+        "churn_probability",
+        "customer_value",
+        "expected_net_value",
+        "rule",
+        "action",
+        "reason_1",
+    ]
+    told = pd.concat(
+        [contacts[["CustomerId"]].assign(churned=0), controls[["CustomerId"]].assign(churned=1)]
+    )
     assert churn("outcomes", save(told, "o.csv"), "--campaign", "c", "--json")["effect"] == 1
     assert churn("drift", "new.csv", "--model", "m", "--json")["drifted"] is False
-    assert churn("train", path, "--name", "m", "--learner", "lr", "--holdout", 0, "--json")["holdout"] is None
+    assert (
+        churn("train", path, "--name", "m", "--learner", "lr", "--holdout", 0, "--json")["holdout"]
+        is None
+    )
     churn("report", "--model", "m", "--out", "r.html")
     assert [m["model"] for m in churn("models", "--delete", "m@2", "--json")["models"]] == ["m@1"]
 
 
 def test_study_writes_its_two_tables(save, bank_sample, tmp_path):
-    churn("study", save(bank_sample.table), "--out", tmp_path / "s", "--learners", "knn,lr", "--treatments", "none,class_weight", "--folds", 3)
-    folds, comparisons = (pd.read_csv(tmp_path / "s" / name) for name in ("folds.csv", "comparisons.csv"))
-    assert " ".join(folds.columns[:15]) == "learner treatment repeat fold status accuracy precision recall f1 roc_auc pr_auc brier threshold params seconds"
+    churn(
+        "study",
+        save(bank_sample.table),
+        "--out",
+        tmp_path / "s",
+        "--learners",
+        "knn,lr",
+        "--treatments",
+        "none,class_weight",
+        "--folds",
+        3,
+    )
+    folds, comparisons = (
+        pd.read_csv(tmp_path / "s" / name) for name in ("folds.csv", "comparisons.csv")
+    )
+    assert " ".join(folds.columns[:15]) == (
+        "learner treatment repeat fold status accuracy precision recall f1 roc_auc pr_auc "
+        "brier threshold params seconds"
+    )
     assert dict(folds.status.value_counts()) == {"ok": 9, "not_applicable": 3}
-    assert " ".join(comparisons.columns[:9]) == "a b metric mean_difference p_wilcoxon p_holm cohens_dz rank_biserial p_corrected_t"
-    assert set(comparisons.a) == {"/".join(folds.groupby(["learner", "treatment"]).f1.mean().idxmax())}
+    assert (
+        " ".join(comparisons.columns[:9])
+        == "a b metric mean_difference p_wilcoxon p_holm cohens_dz rank_biserial p_corrected_t"
+    )
+    assert set(comparisons.a) == {
+        "/".join(folds.groupby(["learner", "treatment"]).f1.mean().idxmax())
+    }
 
 
 @pytest.mark.parametrize(
@@ -95,7 +204,9 @@ def test_study_writes_its_two_tables(save, bank_sample, tmp_path):
     ],
 )
 def test_a_users_mistake_exits_2_with_one_message(save, arguments, cause):
-    done = subprocess.run([*CHURN, *arguments.format(save("a,b\n1,x\n2,y\n")).split()], capture_output=True, text=True)
+    done = subprocess.run(
+        [*CHURN, *arguments.format(save("a,b\n1,x\n2,y\n")).split()], capture_output=True, text=True
+    )
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert cause in done.stderr
 
@@ -106,7 +217,10 @@ def test_the_report_stands_alone_and_names_no_one_unless_asked(demo_model, tmp_p
     text = (tmp_path / "r.html").read_text(encoding="utf-8")
     body = text[text.index("<body>") :]
     assert (tmp_path / "r.html").stat().st_size < 10_000_000
-    assert not re.search(r"<(script|link|img)[^>]* (src|href)=\"http", re.sub(r"<script>.*?</script>", "", text, flags=re.S))
+    assert not re.search(
+        r"<(script|link|img)[^>]* (src|href)=\"http",
+        re.sub(r"<script>.*?</script>", "", text, flags=re.S),
+    )
     assert "&lt;b&gt;Acme" in body
     assert re.search(r"€\d", body)
     assert len(re.findall("<h2>", body)) == 10
@@ -123,16 +237,30 @@ def test_reproduce_telecom_resumes_from_a_finished_study(demo_model, tmp_path, m
     monkeypatch.setattr(drivers, "QUALITY_CUSTOMERS", 2)
     churn("reproduce", "telecom", demo.sample_path("telecom"), "--out", tmp_path)
     table = pd.read_csv(tmp_path / "table_5.csv", index_col="learner")
-    ours = [r["scores"]["f1"] for r in demo.stored_results()["folds"] if (r["learner"], r["treatment"]) == ("lightgbm", "adasyn") and r["fold"] >= 0]
-    assert list(table.loc["lightgbm", ["f1", "f1_paper"]]) == pytest.approx([sum(ours) / 25, 0.7212])
-    assert len(re.findall("<h2>Figure", (tmp_path / "index.html").read_text(encoding="utf-8"))) == 12
+    ours = [
+        r["scores"]["f1"]
+        for r in demo.stored_results()["folds"]
+        if (r["learner"], r["treatment"]) == ("lightgbm", "adasyn") and r["fold"] >= 0
+    ]
+    assert list(table.loc["lightgbm", ["f1", "f1_paper"]]) == pytest.approx(
+        [sum(ours) / 25, 0.7212]
+    )
+    assert (
+        len(re.findall("<h2>Figure", (tmp_path / "index.html").read_text(encoding="utf-8"))) == 12
+    )
 
 
 def test_reproduce_bank_sets_resampled_figures_beside_real_ones(tmp_path, save, monkeypatch):
     from churn_core.reproduce import bank
 
     monkeypatch.setattr(bank, "SPLITS", 1)
-    churn("reproduce", "bank", save(pd.read_csv(real_file("bank_Churn_Modelling.csv"))[:2500]), "--out", tmp_path)
+    churn(
+        "reproduce",
+        "bank",
+        save(pd.read_csv(real_file("bank_Churn_Modelling.csv"))[:2500]),
+        "--out",
+        tmp_path,
+    )
     table = pd.read_csv(tmp_path / "table_4.csv", index_col=["model", "scored_on"])
     assert table.f1_paper.count() == 6
     assert table.f1["LGBM", "resampled test set"] > table.f1["LGBM", "real customers"] + 0.2

@@ -20,7 +20,10 @@ SLOPES = np.array([2.0, -1.5, 1, 0.7, -0.4, 0.2, 0.1, 0])
 
 def toy(log_odds, changeable=()):
     background = np.random.default_rng(0).integers(1, 5, (1000, 8)).astype(float)
-    schema = Schema(features=tuple(Feature(name=name, kind="number") for name in "abcdefgh"), roles=Roles(changeable=changeable))
+    schema = Schema(
+        features=tuple(Feature(name=name, kind="number") for name in "abcdefgh"),
+        roles=Roles(changeable=changeable),
+    )
     return Case(schema, np.array([4.0, 4, 1, 4, 1, 1, 4, 1]), log_odds, background)
 
 
@@ -41,7 +44,11 @@ def test_the_badge_warns_on_strong_interactions():
 def test_sampled_shap_is_exact_for_an_additive_model():
     case = toy(lambda X: X @ SLOPES)
     real = case.background[:24]
-    np.testing.assert_allclose(_sampled(case.log_odds, case.x[None], real)[0, :-1], SLOPES * (case.x - real.mean(axis=0)), atol=1e-12)
+    np.testing.assert_allclose(
+        _sampled(case.log_odds, case.x[None], real)[0, :-1],
+        SLOPES * (case.x - real.mean(axis=0)),
+        atol=1e-12,
+    )
 
 
 def test_classic_lime_feeds_the_model_only_real_values():
@@ -65,10 +72,16 @@ def test_the_smallest_changes_use_only_levers_and_observed_values():
     case = toy(lambda X: X @ SLOPES - 4.2, changeable=("a", "d"))
     assert expit(case.log_odds(case.x)) == pytest.approx(expit(1.8))
     options = changes.smallest_changes(case, expit, 0.5)
-    assert [[(e.feature, e.value) for e in option.edits] for option in options] == [[(0, 3)], [(3, 1)]]
+    assert [[(e.feature, e.value) for e in option.edits] for option in options] == [
+        [(0, 3)],
+        [(3, 1)],
+    ]
     assert [len(option.edits) for option in changes.smallest_changes(case, expit, 0.005)] == [2]
     assert changes.smallest_changes(case, expit, 1e-6) == []
-    assert changes.smallest_changes(replace(case, schema=case.schema.but(roles=Roles())), expit, 0.5) == []
+    assert (
+        changes.smallest_changes(replace(case, schema=case.schema.but(roles=Roles())), expit, 0.5)
+        == []
+    )
 
 
 def test_reasons_and_interactions_name_the_users_columns():
@@ -84,11 +97,16 @@ def test_reasons_and_interactions_name_the_users_columns():
 def test_neighbours_are_possible_customers_and_not_too_near(stored):
     people = Population(stored)
     schema, real = stored.head.inputs, drivers.background(stored)
-    online, download, age = (schema.names.index(n) for n in ("Internet Service", "Avg Monthly GB Download", "Total Charges"))
+    online, download, age = (
+        schema.names.index(n)
+        for n in ("Internet Service", "Avg Monthly GB Download", "Total Charges")
+    )
     for level in ("Yes", "No"):
         case = drivers.case(people, int(np.argmax(people.table["Internet Service"] == level)), real)
         near = neighbours(case, 1000, np.random.default_rng(0))
-        np.testing.assert_array_equal(np.isnan(near[:, download]), near[:, online] == schema.features[online].code("No"))
+        np.testing.assert_array_equal(
+            np.isnan(near[:, download]), near[:, online] == schema.features[online].code("No")
+        )
         assert np.mean(near[:, age] == case.x[age]) == pytest.approx(0.5, abs=0.02)
 
 
@@ -96,11 +114,22 @@ def test_a_card_agrees_with_the_model(stored):
     people = Population(stored)
     cards, row = Cards(people), int(people.by_risk[40])
     card = cards.card(row)
-    assert stored.head.calibrator(np.array([card.base + card.shap.sum()]))[0] == pytest.approx(card.probability)
+    assert stored.head.calibrator(np.array([card.base + card.shap.sum()]))[0] == pytest.approx(
+        card.probability
+    )
     assert cards.what_if(card.case, {}) == pytest.approx(card.probability)
-    assert cards.what_if(card.case, {stored.head.inputs.names.index("Contract"): 2.0}) < card.probability
-    assert any(r.sentence.startswith("Contract is Month-to-Month") and r.talking_point and r.weight > 0 for r in card.reasons)
+    assert (
+        cards.what_if(card.case, {stored.head.inputs.names.index("Contract"): 2.0})
+        < card.probability
+    )
+    assert any(
+        r.sentence.startswith("Contract is Month-to-Month") and r.talking_point and r.weight > 0
+        for r in card.reasons
+    )
     ways = cards.ways_down(row)
     assert ways
-    assert all(risk < stored.head.threshold and not text.startswith(("Age", "Gender")) for text, risk in ways)
+    assert all(
+        risk < stored.head.threshold and not text.startswith(("Age", "Gender"))
+        for text, risk in ways
+    )
     assert "Churn Reason" in list(cards.profile(row).Column)

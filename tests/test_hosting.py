@@ -5,7 +5,18 @@ import subprocess
 import sys
 
 import pytest
-from driving import PAGES, answers, click, free_port, new_page, running, server, settled, visit, wait_for
+from driving import (
+    PAGES,
+    answers,
+    click,
+    free_port,
+    new_page,
+    running,
+    server,
+    settled,
+    visit,
+    wait_for,
+)
 from playwright.sync_api import expect
 
 from churn_core.workflows.population import Population
@@ -44,21 +55,31 @@ def test_sign_in_holds_on_every_page_and_names_the_author(browser, stored, tmp_p
     port, provider_port = free_port(), free_port()
     provider = f"http://127.0.0.1:{provider_port}"
     (tmp_path / ".streamlit").mkdir()
-    (tmp_path / ".streamlit" / "secrets.toml").write_text(SECRETS.format(port=port, provider=provider))
+    (tmp_path / ".streamlit" / "secrets.toml").write_text(
+        SECRETS.format(port=port, provider=provider)
+    )
     mock = [sys.executable, "-m", "oidc_provider_mock", "--port", str(provider_port)]
     with running(mock, stderr=subprocess.DEVNULL), server(port=port, cwd=tmp_path) as url:
         wait_for(lambda: answers(f"{provider}/.well-known/openid-configuration"))
         page = only_local(new_page(browser))
         for name in reversed(PAGES):
             visit(page, f"{url}/{name}")
-            assert page.get_by_test_id("stMain").inner_text().split("\n\n") == ["Churn Workbench", "Sign in"]
+            assert page.get_by_test_id("stMain").inner_text().split("\n\n") == [
+                "Churn Workbench",
+                "Sign in",
+            ]
 
-        expect(sign_in(page, url, "eve@example.com").get_by_text("not on the allow-list")).to_be_visible()
+        expect(
+            sign_in(page, url, "eve@example.com").get_by_text("not on the allow-list")
+        ).to_be_visible()
         assert visit(page, f"{url}/Customers").get_by_test_id("stDataFrame").count() == 0
 
         page = sign_in(only_local(new_page(browser)), url, "ann@example.com")
         click(visit(page, f"{url}/Settings"), "Save")
-    assert tuple(stored.workspace.query("SELECT author, action FROM activity")[-1]) == ("ann@example.com", "Changed the settings")
+    assert tuple(stored.workspace.query("SELECT author, action FROM activity")[-1]) == (
+        "ann@example.com",
+        "Changed the settings",
+    )
 
 
 def test_an_open_address_without_sign_in_serves_only_the_samples(browser, stored, _demo_folder):
@@ -81,4 +102,6 @@ def test_the_local_default_refuses_other_host_names(browser, stored):
         # Chromium resolves every name under .localhost to this machine.
         page = visit(new_page(browser), url.replace("127.0.0.1", "other.localhost") + "/Customers")
         assert page.get_by_test_id("stMain").inner_text().startswith("This dashboard is local")
-        expect(visit(page, url.replace("127.0.0.1", "localhost")).locator("h3")).to_contain_text("high risk")
+        expect(visit(page, url.replace("127.0.0.1", "localhost")).locator("h3")).to_contain_text(
+            "high risk"
+        )

@@ -48,11 +48,17 @@ def finished(dataset):
 
 
 def assert_complete(dataset, expected):
-    pd.testing.assert_frame_equal(studies.of_dataset(dataset)[0].table().drop(columns="seconds"), expected)
+    pd.testing.assert_frame_equal(
+        studies.of_dataset(dataset)[0].table().drop(columns="seconds"), expected
+    )
 
 
 def workers_of(pid):
-    return [child for child in psutil.Process(pid).children() if "LokyProcess" in " ".join(child.cmdline())]
+    return [
+        child
+        for child in psutil.Process(pid).children()
+        if "LokyProcess" in " ".join(child.cmdline())
+    ]
 
 
 def test_a_killed_worker_or_job_loses_only_the_folds_in_flight(workspace, dataset, expected):
@@ -65,7 +71,9 @@ def test_a_killed_worker_or_job_loses_only_the_folds_in_flight(workspace, datase
     orphans = workers_of(pid)
     psutil.Process(pid).kill()
     wait_for(lambda: queue.latest(workspace, "study", key).status == "dead")
-    wait_for(lambda: not any(p.is_running() and p.status() != psutil.STATUS_ZOMBIE for p in orphans))
+    wait_for(
+        lambda: not any(p.is_running() and p.status() != psutil.STATUS_ZOMBIE for p in orphans)
+    )
     kept = studies.of_dataset(dataset)[0].results()
     assert len(kept) < PLAN.size
 
@@ -90,23 +98,39 @@ def test_jobs_queue_and_can_be_cancelled(workspace, dataset):
 
 def test_extending_a_study_reuses_its_folds(file, expected):
     first, _ = churn_core.run_study(file, learners=["lr"], treatments=["none"], folds=4)
-    both, comparisons = churn_core.run_study(file, learners=["lr", "lightgbm"], treatments=["none"], folds=4, repeats=2)
+    both, comparisons = churn_core.run_study(
+        file, learners=["lr", "lightgbm"], treatments=["none"], folds=4, repeats=2
+    )
     assert set(first.seconds) < set(both.seconds)
     assert list(both.f1) == list(expected.query("treatment == 'none' and repeat < 2").f1)
     assert len(comparisons) == 1
 
 
 def test_a_learner_with_a_row_limit_puts_every_cell_on_one_sample(dataset, monkeypatch):
-    monkeypatch.setitem(LEARNERS, "svm", type(LEARNERS["svm"])(**{**vars(LEARNERS["svm"]), "most_rows": 600}))
+    monkeypatch.setitem(
+        LEARNERS, "svm", type(LEARNERS["svm"])(**{**vars(LEARNERS["svm"]), "most_rows": 600})
+    )
     assert study.register(dataset, PLAN).sample_note is None
-    assert "600 of the 1,200" in study.register(dataset, PLAN.but(learners=("lr", "svm"))).sample_note
+    assert (
+        "600 of the 1,200" in study.register(dataset, PLAN.but(learners=("lr", "svm"))).sample_note
+    )
 
 
 def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(dataset, expected, tmp_path):
     address = f"tcp://127.0.0.1:{free_port()}"
     dask, quiet = [sys.executable, "-m", "dask"], {"stderr": subprocess.DEVNULL, "cwd": tmp_path}
     local = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    worker = [*dask, "worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", *local]
+    worker = [
+        *dask,
+        "worker",
+        address,
+        "--host",
+        "127.0.0.1",
+        "--nthreads",
+        "1",
+        "--no-nanny",
+        *local,
+    ]
     with ExitStack() as stack:
         stack.enter_context(running([*dask, "scheduler", "--host", address, *local], **quiet))
         victim, _ = (stack.enter_context(running(worker, **quiet)) for _ in range(2))
@@ -115,6 +139,8 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(dataset, exp
             if share > 0.2:
                 victim.kill()
 
-        study.run(dataset, study.register(dataset, PLAN), study.Compute(scheduler=address), kill_midway)
+        study.run(
+            dataset, study.register(dataset, PLAN), study.Compute(scheduler=address), kill_midway
+        )
         assert victim.poll() is not None
     assert_complete(dataset, expected)

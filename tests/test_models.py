@@ -62,25 +62,38 @@ def test_splits_keep_groups_whole_and_classes_even(seed, folds):
     rng = np.random.default_rng(seed)
     groups = rng.integers(0, 150, 400)
     y = (groups % 4 == 0).astype(int)
-    frame = pd.DataFrame({"fold": splits.assign_folds(y, groups, folds, seed), "held": splits.holdout(y, groups)})
+    frame = pd.DataFrame(
+        {"fold": splits.assign_folds(y, groups, folds, seed), "held": splits.holdout(y, groups)}
+    )
     assert (frame.groupby(groups).nunique() == 1).all(axis=None)
     assert np.ptp(np.bincount(frame.fold.groupby(groups).first()[lambda s: s.index % 4 == 0])) <= 1
 
 
 def test_the_encoder_equals_a_plain_pipeline():
     rng = np.random.default_rng(0)
-    X = np.column_stack([np.where(rng.random(80) < 0.2, np.nan, rng.normal(size=80)), rng.integers(0, 3, 80)])
+    X = np.column_stack(
+        [np.where(rng.random(80) < 0.2, np.nan, rng.normal(size=80)), rng.integers(0, 3, 80)]
+    )
     X[-1, 1] = 7
     numbers = make_pipeline(SimpleImputer(strategy="median", add_indicator=True), StandardScaler())
-    plain = make_column_transformer((numbers, [0]), (OneHotEncoder(handle_unknown="ignore"), [1])).fit(X[:60])
-    np.testing.assert_allclose(Encoder.fit(X[:60], np.array([False, True]), True).transform(X[60:]), plain.transform(X[60:]))
+    plain = make_column_transformer(
+        (numbers, [0]), (OneHotEncoder(handle_unknown="ignore"), [1])
+    ).fit(X[:60])
+    np.testing.assert_allclose(
+        Encoder.fit(X[:60], np.array([False, True]), True).transform(X[60:]),
+        plain.transform(X[60:]),
+    )
 
 
 @pytest.mark.parametrize("name", [name for name in TREATMENTS if name != "none"])
 def test_treatments_close_the_asked_share_of_the_gap(name):
     rng = np.random.default_rng(0)
     y = (np.arange(1000) < 200).astype(int)
-    stayed, left = TREATMENTS[name].apply(Rows(rng.normal(size=(1000, 3)) + 2 * y[:, None], y), Balance(beta=0.5), 0).class_totals()
+    stayed, left = (
+        TREATMENTS[name]
+        .apply(Rows(rng.normal(size=(1000, 3)) + 2 * y[:, None], y), Balance(beta=0.5), 0)
+        .class_totals()
+    )
     assert left / stayed == pytest.approx(500 / 800, abs=0.03)
 
 
@@ -103,13 +116,21 @@ def test_calibrators_equal_their_references():
 def test_ece_and_brier_decomposition_by_hand():
     p, y = np.repeat([0.2, 0.8], 10), np.array([1] * 1 + [0] * 9 + [1] * 5 + [0] * 5)
     parts = calibration.diagnostics(y, p)
-    assert [parts[k] for k in ("ece", "reliability", "resolution", "uncertainty", "within_bins")] == pytest.approx([0.2, 0.05, 0.04, 0.21, 0])
+    assert [
+        parts[k] for k in ("ece", "reliability", "resolution", "uncertainty", "within_bins")
+    ] == pytest.approx([0.2, 0.05, 0.04, 0.21, 0])
 
 
-@pytest.mark.parametrize(("learner", "treatment"), [(DEFAULT, "none"), ("lr", "smote"), ("lightgbm", "class_weight"), ("rf", "adasyn")])
+@pytest.mark.parametrize(
+    ("learner", "treatment"),
+    [(DEFAULT, "none"), ("lr", "smote"), ("lightgbm", "class_weight"), ("rf", "adasyn")],
+)
 def test_both_paths_match_the_true_probabilities(save, learner, treatment):
     sample = bank.generate(9000, seed=5)
-    fitted = training.train(prepare([save(sample.table)], Choices()), TrainSettings(learner=learner, treatment=treatment, holdout=0.4))
+    fitted = training.train(
+        prepare([save(sample.table)], Choices()),
+        TrainSettings(learner=learner, treatment=treatment, holdout=0.4),
+    )
     risk = fitted.model.head.calibrator(fitted.scores)
     for rows in (fitted.development, fitted.holdout):
         assert calibration.ece(sample.true_probability[rows], risk[rows]) < 0.025
@@ -120,13 +141,19 @@ def test_shap_adds_up_and_a_stored_model_scores_the_same(workspace, save, teleco
     dataset = train.add_dataset(workspace, [save(telecom_sample.table[:400])], Choices())
     train.train(dataset, "m", TrainSettings(learner=learner))
     stored = models.find(workspace, "m")
-    rows = np.append(np.flatnonzero(stored.rows.holdout)[:3], np.flatnonzero(stored.rows.development)[:5])
+    rows = np.append(
+        np.flatnonzero(stored.rows.holdout)[:3], np.flatnonzero(stored.rows.development)[:5]
+    )
     X = stored.head.inputs.matrix(dataset.prepared.table.iloc[rows])
     values, base = stored.model.shap(X, stored.folds[rows])
-    np.testing.assert_allclose(stored.model.log_odds(X, stored.folds[rows]), stored.rows.score[rows], atol=1e-6)
+    np.testing.assert_allclose(
+        stored.model.log_odds(X, stored.folds[rows]), stored.rows.score[rows], atol=1e-6
+    )
     np.testing.assert_allclose(values.sum(axis=1) + base, stored.rows.score[rows], atol=1e-4)
     assert stored.summary.out_of_fold["roc_auc"] > 0.7
-    assert (stored.model.importance() is not None) == (learner == DEFAULT or LEARNERS[learner].explainer == "tree")
+    assert (stored.model.importance() is not None) == (
+        learner == DEFAULT or LEARNERS[learner].explainer == "tree"
+    )
 
 
 @pytest.mark.filterwarnings("ignore:LightGBM binary classifier")
@@ -137,12 +164,22 @@ def test_small_trees_equal_lightgbm_and_the_shap_package():
     X = rng.normal(size=(1200, 5))
     y = X[:, 0] * X[:, 1] + X[:, 2] > 0
     X[rng.random(1200) < 0.2, 0] = np.nan
-    booster = lightgbm.train({"objective": "binary", "num_leaves": 12, "verbose": -1, "num_threads": 1}, lightgbm.Dataset(X, y), 30)
+    booster = lightgbm.train(
+        {"objective": "binary", "num_leaves": 12, "verbose": -1, "num_threads": 1},
+        lightgbm.Dataset(X, y),
+        30,
+    )
     X[rng.random(1200) < 0.2, 2] = np.nan
-    np.testing.assert_allclose(Trees(booster).shap(X)[:, :-1], shap.TreeExplainer(booster).shap_values(X), atol=1e-9)
+    np.testing.assert_allclose(
+        Trees(booster).shap(X)[:, :-1], shap.TreeExplainer(booster).shap_values(X), atol=1e-9
+    )
     many = np.tile(X, (3, 1))
-    np.testing.assert_array_equal(Trees(booster).log_odds(many), booster.predict(many, raw_score=True))
-    stump = lightgbm.train({"objective": "binary", "verbose": -1}, lightgbm.Dataset(X[:5], y[:5]), 3)
+    np.testing.assert_array_equal(
+        Trees(booster).log_odds(many), booster.predict(many, raw_score=True)
+    )
+    stump = lightgbm.train(
+        {"objective": "binary", "verbose": -1}, lightgbm.Dataset(X[:5], y[:5]), 3
+    )
     np.testing.assert_array_equal(Trees(stump).log_odds(many), stump.predict(many, raw_score=True))
 
 
@@ -154,19 +191,29 @@ def test_no_fitted_step_sees_the_holdout(small, learner, treatment):
     spoiled.loc[fitted.holdout, ["Monthly Charge", "Age", "Contract"]] = [1e6, np.nan, "Two Year"]
     again = training.train(replace(small, table=spoiled), settings)
     assert again.model.head == fitted.model.head
-    np.testing.assert_array_equal(again.scores[fitted.development], fitted.scores[fitted.development])
+    np.testing.assert_array_equal(
+        again.scores[fitted.development], fitted.scores[fitted.development]
+    )
 
 
 def test_a_customers_models_never_saw_their_label(small, monkeypatch):
     held = splits.holdout(small.labels, small.groups)
     monkeypatch.setattr(splits, "holdout", lambda *args: held)
-    monkeypatch.setattr(splits, "assign_folds", lambda y, groups, folds, seed: (groups + seed) % folds)
+    monkeypatch.setattr(
+        splits, "assign_folds", lambda y, groups, folds, seed: (groups + seed) % folds
+    )
     row = int(np.argmin(held))
     flipped = small.labels.copy()
     flipped[row] = 1 - flipped[row]
-    before, after = (training.train(replace(small, labels=labels), TrainSettings()) for labels in (small.labels, flipped))
+    before, after = (
+        training.train(replace(small, labels=labels), TrainSettings())
+        for labels in (small.labels, flipped)
+    )
     X = before.model.head.inputs.matrix(small.table)[[row]]
-    own, anyone = ([fit.model.component_scores(X, folds) for fit in (before, after)] for folds in (before.folds[row], NEW))
+    own, anyone = (
+        [fit.model.component_scores(X, folds) for fit in (before, after)]
+        for folds in (before.folds[row], NEW)
+    )
     np.testing.assert_array_equal(*own)
     assert not np.allclose(*anyone)
 
@@ -178,14 +225,18 @@ def test_the_result_does_not_depend_on_the_number_of_threads(small, monkeypatch)
 
 
 def test_noise_is_called_no_better_than_chance(save, bank_sample, caplog):
-    table = bank_sample.table.assign(Exited=np.random.default_rng(0).permutation(bank_sample.table.Exited))
+    table = bank_sample.table.assign(
+        Exited=np.random.default_rng(0).permutation(bank_sample.table.Exited)
+    )
     assert not churn_core.train(save(table), name="m")["beats_chance"]
     assert "no better than chance" in caplog.text
 
 
 def test_the_latest_period_can_be_the_holdout(save, bank_sample):
     table = bank_sample.table.assign(signup_date=pd.date_range("2020-01-01", periods=1500))
-    fitted = training.train(prepare([save(table)], Choices()), TrainSettings(learner="lr", holdout_by="signup_date"))
+    fitted = training.train(
+        prepare([save(table)], Choices()), TrainSettings(learner="lr", holdout_by="signup_date")
+    )
     np.testing.assert_array_equal(np.flatnonzero(fitted.holdout), np.arange(1200, 1500))
 
 
@@ -193,7 +244,11 @@ def test_leaving_out_a_sensitive_column_leaves_out_its_ratios(workspace, save, b
     dataset = train.add_dataset(workspace, [save(bank_sample.table)], Choices())
     using = train.train(dataset, "m", TrainSettings(learner="lr"))
     blind = train.train(dataset, "m", TrainSettings(learner="lr", without=dataset.roles.sensitive))
-    assert set(using.summary.features) - set(blind.summary.features) == {"Age", "Gender", "TenureToAge"}
+    assert set(using.summary.features) - set(blind.summary.features) == {
+        "Age",
+        "Gender",
+        "TenureToAge",
+    }
     assert evaluate.sensitive_pair(blind) == (using, blind)
     assert (models.find(workspace, "m").version, models.find(workspace, "m@1").id) == (2, using.id)
 
@@ -202,7 +257,9 @@ def test_group_warnings_need_a_gap_beyond_noise():
     rng = np.random.default_rng(0)
     p, groups = rng.beta(2, 5, 4000), Bands(np.arange(4000) % 2, ["a", "b"])
     fair = fairness.by_group(groups, (rng.random(4000) < p).astype(int), p, 0.4)
-    unfair = fairness.by_group(groups, (rng.random(4000) < p + 0.1 * groups.codes).astype(int), p, 0.4)
+    unfair = fairness.by_group(
+        groups, (rng.random(4000) < p + 0.1 * groups.codes).astype(int), p, 0.4
+    )
     assert list(fair.warning) == ["", ""]
     assert "risk is understated" in unfair.warning[1]
 
@@ -210,10 +267,19 @@ def test_group_warnings_need_a_gap_beyond_noise():
 def test_bootstrap_intervals_have_the_textbook_width():
     sample = telecom.generate(1500, seed=1)
     y = (sample.table["Customer Status"] == "Churned").to_numpy(int)
-    row = metrics.with_intervals(y, sample.true_probability, 0.5, np.arange(1500)).set_index("metric").loc["accuracy"]
-    assert row.high - row.low == pytest.approx(2 * 1.96 * np.sqrt(row.value * (1 - row.value) / 1500), rel=0.15)
+    row = (
+        metrics.with_intervals(y, sample.true_probability, 0.5, np.arange(1500))
+        .set_index("metric")
+        .loc["accuracy"]
+    )
+    assert row.high - row.low == pytest.approx(
+        2 * 1.96 * np.sqrt(row.value * (1 - row.value) / 1500), rel=0.15
+    )
 
 
-@pytest.mark.parametrize(("name", "least"), [("maven_telecom_customer_churn.csv", 0.89), ("bank_Churn_Modelling.csv", 0.84)])
+@pytest.mark.parametrize(
+    ("name", "least"),
+    [("maven_telecom_customer_churn.csv", 0.89), ("bank_Churn_Modelling.csv", 0.84)],
+)
 def test_the_papers_files_reach_their_holdout_auc(name, least):
     assert least <= churn_core.train(real_file(name), name="m")["holdout"]["roc_auc"] < 0.95

@@ -43,7 +43,9 @@ def every_tab(page, **state):
     first = opened(page, **state)
     yield first
     labels = [tab.label for tab in first.tabs]
-    keys = {label: "ablation-tab-0" if page == "Ablation" else f"{page.lower()}-tab" for label in labels}
+    keys = {
+        label: "ablation-tab-0" if page == "Ablation" else f"{page.lower()}-tab" for label in labels
+    }
     if page == "Customers":
         keys |= dict.fromkeys(labels[3:], "card-tab")
     for label in labels[1:]:
@@ -61,7 +63,9 @@ def test_the_demo_fills_every_page_and_the_mask_hides_every_id(demo_model, page)
         assert not app.error
         assert app.subheader or page == "Settings"
         assert [info.value for info in app.info] == [] or page == "Customers"
-        shown = [table.value.to_csv() for table in app.dataframe] + [e.value for e in (*app.subheader, *app.markdown, *app.caption)]
+        shown = [table.value.to_csv() for table in app.dataframe] + [
+            e.value for e in (*app.subheader, *app.markdown, *app.caption)
+        ]
         assert "T-000" not in json.dumps([*shown, dict(app.query_params)]).replace("\\", "")
     assert not queue.active(demo_model.workspace)
 
@@ -70,7 +74,15 @@ def test_pages_cope_with_dates_no_id_and_no_holdout(save):
     rng = np.random.default_rng(0)
     start = pd.Series(pd.Timestamp("2022-01-01") + pd.to_timedelta(rng.integers(0, 700, 400), "D"))
     plan = rng.choice(["<b>Pro</b>", "$a$", ""], 400)
-    table = pd.DataFrame({"start date": start, "rate": plan, "cancel date": (start + pd.Timedelta(days=40)).where(rng.random(400) < np.where(plan == "", 0.6, 0.1))})
+    table = pd.DataFrame(
+        {
+            "start date": start,
+            "rate": plan,
+            "cancel date": (start + pd.Timedelta(days=40)).where(
+                rng.random(400) < np.where(plan == "", 0.6, 0.1)
+            ),
+        }
+    )
     churn_core.train(save(table), name="m", holdout=0)
     for page in PAGES:
         assert not any(app.error for app in every_tab(page)), page
@@ -90,7 +102,9 @@ def test_rules_and_assumptions_are_edited_in_the_page(stored):
     assert playbook.current(stored).rules[1] == first
 
     app = opened("Worklist")
-    checked(next(box for box in app.number_input if box.label == "Calls we can make").set_value(7).run())
+    checked(
+        next(box for box in app.number_input if box.label == "Calls we can make").set_value(7).run()
+    )
     assert app.subheader[0].value.startswith("Contact 7 customers")
     assert worklist.saved_assumptions(stored.dataset).capacity == 200
     press(app, "Save")
@@ -98,8 +112,12 @@ def test_rules_and_assumptions_are_edited_in_the_page(stored):
 
 
 def test_a_control_customers_card_says_do_not_contact(stored):
-    _, controls = churn_core.worklist(model="m", value=1000, preventable=0.5, acceptance=0.5, cost=1, capacity=20, campaign="c")
-    app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=120).switch_page("pages/Customers.py")
+    _, controls = churn_core.worklist(
+        model="m", value=1000, preventable=0.5, acceptance=0.5, cost=1, capacity=20, campaign="c"
+    )
+    app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=120).switch_page(
+        "pages/Customers.py"
+    )
     app.query_params["customer"] = controls["Customer ID"][0]
     assert checked(app.run()).error[0].value.startswith("Do not contact")
     assert campaigns.find(stored.workspace, "c").terms.control == 0.2
@@ -112,7 +130,14 @@ def test_a_leak_is_put_back_with_one_click(stored):
 
 @pytest.mark.parametrize(
     ("email", "allowed"),
-    [("Ann@Example.com", True), ("bo@team.org", True), ("bo@evil-team.org", False), ("ann@example.com.evil.org", False), ("team.org", False), ("", False)],
+    [
+        ("Ann@Example.com", True),
+        ("bo@team.org", True),
+        ("bo@evil-team.org", False),
+        ("ann@example.com.evil.org", False),
+        ("team.org", False),
+        ("", False),
+    ],
 )
 def test_the_allow_list(email, allowed):
     assert gate.is_allowed(email, ["ann@example.com", "@team.org"]) is allowed

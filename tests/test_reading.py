@@ -87,7 +87,10 @@ def test_repeated_and_blank_headers_get_names(save):
         (["1 234,5", "1\u00a0000", "1'200.5"], [1234.5, 1000, 1200.5]),
         (["€12.50", "-€3", "(4.25)", "7 EUR", "R$ 8", "5.5-"], [12.5, -3, -4.25, 7, 8, -5.5]),
         (["12%", "7,5 %"], [0.12, 0.075]),
-        (["1", "?", "NA", " ", "#DIV/0!", "2e3", "−4"], [1, np.nan, np.nan, np.nan, np.nan, 2000, -4]),
+        (
+            ["1", "?", "NA", " ", "#DIV/0!", "2e3", "−4"],
+            [1, np.nan, np.nan, np.nan, np.nan, 2000, -4],
+        ),
         (["1,23,456.5", "１２"], [123456.5, 12]),
         (["1,250", "300", "875", "990"], [1250, 300, 875, 990]),
     ],
@@ -97,26 +100,46 @@ def test_number_spellings(save, cells, expected):
 
 
 def test_an_ambiguous_number_is_a_question_that_names_the_column(save):
-    (question,) = [f for f in column(save, ["1.234", "5.678"]).profile.findings if f.code == "ambiguous_number"]
+    (question,) = [
+        f for f in column(save, ["1.234", "5.678"]).profile.findings if f.code == "ambiguous_number"
+    ]
     assert (question.severity, question.column) == ("question", "x")
     assert list(column(save, ["1.234", "5.678"], decimal=",").table.x) == [1234, 5678]
 
 
 def test_bands_and_open_ends_are_categories(save):
     assert column(save, ["$60K - $80K", "Less than $40K"] * 3).table.x.dtype == "category"
-    assert list(column(save, ["0", "1", "2", "3+"] * 5).table.x.cat.categories) == ["0", "1", "2", "3+"]
+    assert list(column(save, ["0", "1", "2", "3+"] * 5).table.x.cat.categories) == [
+        "0",
+        "1",
+        "2",
+        "3+",
+    ]
 
 
 def test_a_stray_word_among_numbers_is_reported(save):
     prepared = column(save, [*(f"{i}.5" for i in range(30)), "about 7"])
     (finding,) = [f for f in prepared.profile.findings if f.code == "unreadable_values"]
     assert "about 7" in finding.message
-    assert column(save, ["1", "2"], formats={"X": Format(kind="category")}).table.x.dtype == "category"
+    assert (
+        column(save, ["1", "2"], formats={"X": Format(kind="category")}).table.x.dtype == "category"
+    )
 
 
 @pytest.mark.parametrize(
     "cell",
-    ["2024-03-15", "15/03/2024", "3/15/24", "15.03.2024 14:30", "15-Mar-24", "March 15th, 2024", "15 de marzo de 2024", "2024年3月15日", "2024-03-15T08:00:00+01:00", "15. März 2024"],
+    [
+        "2024-03-15",
+        "15/03/2024",
+        "3/15/24",
+        "15.03.2024 14:30",
+        "15-Mar-24",
+        "March 15th, 2024",
+        "15 de marzo de 2024",
+        "2024年3月15日",
+        "2024-03-15T08:00:00+01:00",
+        "15. März 2024",
+    ],
 )
 def test_date_spellings(save, cell):
     assert column(save, [cell] * 3).table.x[0] == pd.Timestamp("2024-03-15")
@@ -141,7 +164,9 @@ def test_every_container_gives_the_same_table(save, tmp_path):
         archive.writestr("__MACOSX/._a.CSV", "junk")
     clean.to_parquet(tmp_path / "a.parquet")
     with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
-        pd.DataFrame({"Notes": ["See the next sheet"]}).to_excel(book, sheet_name="About", index=False)
+        pd.DataFrame({"Notes": ["See the next sheet"]}).to_excel(
+            book, sheet_name="About", index=False
+        )
         clean.to_excel(book, sheet_name="Data", index=False, startrow=2, startcol=1)
     save(gzip.compress(CLEAN.encode()), "a.csv.gz")
     for name in ("a.zip", "a.parquet", "a.xlsx", "a.csv.gz"):
@@ -171,7 +196,9 @@ def test_tables_that_share_an_id_are_joined(save):
     main, extra = save(CLEAN), save("ID,age\n003,30\n001,50\n009,1\n", "extra.csv")
     prepared = read(main, extra)
     np.testing.assert_array_equal(prepared.table.age, [50, np.nan, 30])
-    assert "1 row found no match" in next(f.message for f in prepared.profile.findings if f.code == "tables_joined")
+    assert "1 row found no match" in next(
+        f.message for f in prepared.profile.findings if f.code == "tables_joined"
+    )
     with pytest.raises(ChurnError, match="several different rows"):
         read(main, save("id,age\n001,1\n001,2\n", "twice.csv"))
 
@@ -213,7 +240,12 @@ def test_limits_are_enforced_from_declared_sizes(save, tmp_path, monkeypatch):
 
 LEVELS = ["None", "Básico ação", 'say "hi"', "a,b;c|d", "two\nlines", "NA"]
 ROWS = st.lists(
-    st.tuples(st.sampled_from(LEVELS), st.none() | st.integers(-(10**9), 10**9), st.dates(date(1990, 1, 1), date(2030, 1, 1)), st.booleans()),
+    st.tuples(
+        st.sampled_from(LEVELS),
+        st.none() | st.integers(-(10**9), 10**9),
+        st.dates(date(1990, 1, 1), date(2030, 1, 1)),
+        st.booleans(),
+    ),
     min_size=5,
     max_size=25,
 )
@@ -231,14 +263,24 @@ ROWS = st.lists(
     answers=st.sampled_from([("no", "yes"), ("FALSE", "TRUE"), ("0", "1"), ("Não", "Sim")]),
     title=st.booleans(),
 )
-def test_a_table_survives_any_dialect(tmp_path, rows, separator, encoding, line_end, quoting, marks, money, days, answers, title):
+def test_a_table_survives_any_dialect(
+    tmp_path, rows, separator, encoding, line_end, quoting, marks, money, days, answers, title
+):
     rows = [("None", 150, date(2020, 1, 25), True), ("NA", 250, date(2020, 2, 26), False), *rows]
     text = io.StringIO()
     # The csv module quotes a line break only if the line end contains it.
     writer = csv.writer(text, delimiter=separator, quoting=quoting, lineterminator="\n")
-    writer.writerows([["Customer export"], []] * title + [["Customer ID", "Plan", "Fee", "Joined", "Churn"]])
+    writer.writerows(
+        [["Customer export"], []] * title + [["Customer ID", "Plan", "Fee", "Joined", "Churn"]]
+    )
     for i, (plan, cents, day, left) in enumerate(rows):
-        fee = "" if cents is None else money.format(f"{cents / 100:,.2f}".translate(str.maketrans(dict(zip(",.", marks, strict=True)))))
+        fee = (
+            ""
+            if cents is None
+            else money.format(
+                f"{cents / 100:,.2f}".translate(str.maketrans(dict(zip(",.", marks, strict=True))))
+            )
+        )
         writer.writerow([f"{i:04}", plan, fee, day.strftime(days), answers[left]])
     path = tmp_path / "dialect.csv"
     path.write_bytes(text.getvalue().replace("\n", line_end).encode(encoding))

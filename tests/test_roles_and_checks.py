@@ -63,17 +63,23 @@ def test_churners_and_stayers_are_never_swapped(save, name, stayed, left):
     ],
 )
 def test_doubt_is_a_question(save, columns, code):
-    assert code in {f.code for f in with_columns(save, **columns).profile.findings if f.severity == "question"}
+    assert code in {
+        f.code for f in with_columns(save, **columns).profile.findings if f.severity == "question"
+    }
 
 
 def test_several_churn_values_and_rows_without_a_label(save):
-    prepared = with_columns(save, churn=np.resize(["Voluntary", "Involuntary", "Current", "?", ""], 600))
+    prepared = with_columns(
+        save, churn=np.resize(["Voluntary", "Involuntary", "Current", "?", ""], 600)
+    )
     assert list(prepared.labels[:5]) == [1, 1, 0, -1, -1]
 
 
 def test_a_cancellation_date_is_the_label_and_never_a_feature(save):
     start = pd.Timestamp("2023-01-01") + pd.to_timedelta(np.arange(600), "D")
-    prepared = with_columns(save, start_date=start, cancel_date=start.where(LEFT) + pd.Timedelta(days=30))
+    prepared = with_columns(
+        save, start_date=start, cancel_date=start.where(LEFT) + pd.Timedelta(days=30)
+    )
     np.testing.assert_array_equal(prepared.labels, LEFT)
     assert prepared.roles.features == ("noise", "start_date")
     assert prepared.roles.as_of == (start[LEFT].max() + pd.Timedelta(days=30)).date()
@@ -92,7 +98,13 @@ def test_leaks_are_found_from_the_data_and_can_be_put_back(save):
         "churn": LEFT * 1,
     }
     prepared = with_columns(save, **columns)
-    assert prepared.roles.excluded == {"a": "leak_copy", "b": "leak_only_churners", "c": "leak_only_churners", "d": "leak_separates", "churn_risk": "leak_score"}
+    assert prepared.roles.excluded == {
+        "a": "leak_copy",
+        "b": "leak_only_churners",
+        "c": "leak_only_churners",
+        "d": "leak_separates",
+        "churn_risk": "leak_score",
+    }
     assert ("possible_leak", "grey") in found(prepared)
     assert "d" in with_columns(save, Choices(include=("D",)), **columns).roles.features
 
@@ -102,7 +114,10 @@ def test_people_are_carried_but_not_modelled(save):
         save,
         Nachname=np.resize([f"N{i}" for i in range(40)], 600),
         reach=[f"+49 30 555 {i:04}" for i in range(600)],
-        **{"Account Owner": np.resize(["Ana", "Bo", "Cy"], 600), "Phone Service": np.resize(["Yes", "No"], 600)},
+        **{
+            "Account Owner": np.resize(["Ana", "Bo", "Cy"], 600),
+            "Phone Service": np.resize(["Yes", "No"], 600),
+        },
         same="x",
         churn=LEFT * 1,
     )
@@ -123,7 +138,9 @@ def test_sentinels_gaps_and_ratios(save):
         churn=LEFT * 1,
     )
     assert prepared.roles.sentinels == {"age": (-999,)}
-    assert [(g.column, g.parent, g.level) for g in prepared.roles.gaps] == [("gb", "internet", "No")]
+    assert [(g.column, g.parent, g.level) for g in prepared.roles.gaps] == [
+        ("gb", "internet", "No")
+    ]
     assert {("structural_gap", "gb"), ("missing_values", "age")} <= found(prepared)
     np.testing.assert_array_equal(prepared.table.r[:2], [np.nan, prepared.table.noise[1] / 2])
 
@@ -159,7 +176,13 @@ def test_every_code_has_a_docs_entry():
     root = Path(churn_core.__file__).parent
     source = "".join(path.read_text(encoding="utf-8") for path in root.rglob("*.py"))
     used = set(re.findall(r'(?:\bfound|_leak|_note|_ask)\(\s*"(\w+)"', source))
-    documented = set(re.findall(r"^\| `(\w+)` \|", (root.parent / "docs" / "checks.md").read_text(encoding="utf-8"), re.M))
+    documented = set(
+        re.findall(
+            r"^\| `(\w+)` \|",
+            (root.parent / "docs" / "checks.md").read_text(encoding="utf-8"),
+            re.M,
+        )
+    )
     assert len(used) > 30
     assert used == documented
 

@@ -23,8 +23,12 @@ def test_paired_tests_equal_scipys(n):
     assert result["p_wilcoxon"] == pytest.approx(stats.wilcoxon(differences).pvalue)
     assert result["rank_biserial"] == pytest.approx(4 * positive_ranks / (n * (n + 1)) - 1)
     assert result["cohens_dz"] == pytest.approx(plain.statistic / np.sqrt(n))
-    assert result["p_corrected_t"] == pytest.approx(2 * stats.t.sf(abs(plain.statistic) / inflation, n - 1))
-    assert result["high"] - result["low"] == pytest.approx(np.ptp(plain.confidence_interval()) * inflation)
+    assert result["p_corrected_t"] == pytest.approx(
+        2 * stats.t.sf(abs(plain.statistic) / inflation, n - 1)
+    )
+    assert result["high"] - result["low"] == pytest.approx(
+        np.ptp(plain.confidence_interval()) * inflation
+    )
 
 
 def test_identical_cells_have_nothing_between_them():
@@ -35,7 +39,17 @@ def test_identical_cells_have_nothing_between_them():
 def results(n=25, **cells):
     rng = np.random.default_rng(0)
     return pd.concat(
-        pd.DataFrame({"learner": name, "treatment": "none", "repeat": np.arange(n) // 5, "fold": np.arange(n) % 5, "status": "ok", "f1": (f1 := stats.zscore(rng.normal(size=n)) * spread + mean), "brier": f1})
+        pd.DataFrame(
+            {
+                "learner": name,
+                "treatment": "none",
+                "repeat": np.arange(n) // 5,
+                "fold": np.arange(n) % 5,
+                "status": "ok",
+                "f1": (f1 := stats.zscore(rng.normal(size=n)) * spread + mean),
+                "brier": f1,
+            }
+        )
         for name, (mean, spread) in cells.items()
     ).reset_index(drop=True)
 
@@ -43,7 +57,11 @@ def results(n=25, **cells):
 def test_the_verdict_recommends_the_simplest_equivalent_cell():
     table = results(lightgbm=(0.702, 0.002), rf=(0.7, 0.002), dt=(0.69, 0.05), lr=(0.6, 0.002))
     comparison = Comparison.of(table, "f1", 5)
-    assert dict(comparison.best_against_rest()[["b", "outcome"]].to_numpy()) == {"rf/none": "equivalent", "dt/none": "undecided", "lr/none": "better"}
+    assert dict(comparison.best_against_rest()[["b", "outcome"]].to_numpy()) == {
+        "rf/none": "equivalent",
+        "dt/none": "undecided",
+        "lr/none": "better",
+    }
     assert comparison.verdict().endswith("Use Random forest: it is as good and simpler.")
     assert Comparison.of(table, "f1", 5, band=0.001).recommended() == "lightgbm/none"
     assert Comparison.of(table, "brier", 5).ranked[0] == "lr/none"

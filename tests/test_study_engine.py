@@ -29,12 +29,20 @@ def data(tmp_path_factory):
     telecom.generate(3000, seed=2).table.to_csv(path, index=False)
     prepared = prepare([path], Choices())
     schema = Schema.of(prepared.table, prepared.roles, list(prepared.roles.study_features))
-    return StudyData(schema.matrix(prepared.table), prepared.labels.astype(int), prepared.groups, schema.categorical, np.arange(3000) >= 1000)
+    return StudyData(
+        schema.matrix(prepared.table),
+        prepared.labels.astype(int),
+        prepared.groups,
+        schema.categorical,
+        np.arange(3000) >= 1000,
+    )
 
 
 def split_of(data, treatment, scaled=False):
     encoder = Encoder.fit(data.X[:1000], data.categorical, scaled)
-    rows = TREATMENTS[treatment].apply(Rows(encoder.transform(data.X[:1000]), data.y[:1000]), Balance(), 0)
+    rows = TREATMENTS[treatment].apply(
+        Rows(encoder.transform(data.X[:1000]), data.y[:1000]), Balance(), 0
+    )
     return Split(rows, encoder.transform(data.X[1000:]), 0, searching=True)
 
 
@@ -52,8 +60,13 @@ def test_one_tree_equals_each_smaller_tree():
     # Continuous columns and shallow trees, so that no tie is broken at random.
     rng = np.random.default_rng(0)
     X = rng.normal(size=(6000, 4))
-    split = Split(Rows(X[:5000], (X[:5000, 0] + rng.normal(size=5000) > 0).astype(int)), X[5000:], 0, True)
-    drawn = [{"max_depth": depth, "min_samples_split": least} for depth, least in ((2, 2), (3, 10), (None, 400))]
+    split = Split(
+        Rows(X[:5000], (X[:5000, 0] + rng.normal(size=5000) > 0).astype(int)), X[5000:], 0, True
+    )
+    drawn = [
+        {"max_depth": depth, "min_samples_split": least}
+        for depth, least in ((2, 2), (3, 10), (None, 400))
+    ]
     for settings, scores in zip(drawn, sweep("dt", split, drawn), strict=True):
         np.testing.assert_allclose(scores, plain("dt", split, settings))
 
@@ -64,13 +77,21 @@ def test_shared_kernels_equal_libsvms_own(data, monkeypatch, largest):
     split = split_of(data, "class_weight", True)
     drawn = [{"C": 10, "gamma": 0.01}, {"C": 1, "gamma": "scale"}, {"C": 0.1, "gamma": 0.01}]
     for settings, scores in zip(drawn, sweep("svm", split, drawn), strict=True):
-        expected = SVC(**settings).fit(split.rows.X, split.rows.y, split.rows.weights).decision_function(split.test)
+        expected = (
+            SVC(**settings)
+            .fit(split.rows.X, split.rows.y, split.rows.weights)
+            .decision_function(split.test)
+        )
         np.testing.assert_allclose(calibration.logit(scores, 1e-15), expected, atol=5e-3)
 
 
 def test_platt_scaling_is_close_to_scikit_learns(data):
     split = split_of(data, "none", True)
-    expected = CalibratedClassifierCV(SVC(), cv=3, ensemble=False).fit(split.rows.X, split.rows.y).predict_proba(split.test)[:, 1]
+    expected = (
+        CalibratedClassifierCV(SVC(), cv=3, ensemble=False)
+        .fit(split.rows.X, split.rows.y)
+        .predict_proba(split.test)[:, 1]
+    )
     assert np.abs(plain("svm", split, {}) - expected).mean() < 0.015
 
 
@@ -122,14 +143,23 @@ def test_settings_and_threshold_ignore_the_test_fold_and_the_holdout(data):
     outer = splits.assign_folds(data.y[:1000], data.groups[:1000], 5, splits.derive_seed(0, 0))
     X = data.X.copy()
     X[np.append(outer == 0, np.ones(2000, bool))] += 1000
-    for clean, spoiled in zip(run_task(data, task, protocol), run_task(replace(data, X=X), task, protocol), strict=True):
-        assert (clean.params, clean.scores["threshold"]) == (spoiled.params, spoiled.scores["threshold"])
+    for clean, spoiled in zip(
+        run_task(data, task, protocol), run_task(replace(data, X=X), task, protocol), strict=True
+    ):
+        assert (clean.params, clean.scores["threshold"]) == (
+            spoiled.params,
+            spoiled.scores["threshold"],
+        )
         assert clean.scores["roc_auc"] > spoiled.scores["roc_auc"]
 
 
 def test_only_real_rows_are_scored(data, monkeypatch):
     scored = []
-    monkeypatch.setattr(folds, "sweep", lambda name, split, drawn: scored.append(len(split.test)) or sweep(name, split, drawn))
+    monkeypatch.setattr(
+        folds,
+        "sweep",
+        lambda name, split, drawn: scored.append(len(split.test)) or sweep(name, split, drawn),
+    )
     run_task(data, Task(0, 0, "smote", ("lr",)), Protocol(preset="paper"))
     assert (len(scored), sum(scored)) == (4, 1000)
 
@@ -149,6 +179,11 @@ def test_a_cell_of_the_stored_demo_study_recomputes(workspace):
     again = study.register(dataset, plan.but(learners=("gbm",), treatments=("adasyn",), repeats=1))
     study.run(dataset, again, study.Compute(2))
     for result in again.results():
-        (stored,) = [r for r in shipped["folds"] if (r["learner"], r["treatment"], r["repeat"], r["fold"]) == ("gbm", "adasyn", 0, result.fold)]
+        (stored,) = [
+            r
+            for r in shipped["folds"]
+            if (r["learner"], r["treatment"], r["repeat"], r["fold"])
+            == ("gbm", "adasyn", 0, result.fold)
+        ]
         assert result.params == stored["params"]
         assert result.scores == pytest.approx(stored["scores"], abs=2e-3)

@@ -15,11 +15,27 @@ import churn_core
 from churn_core import ChurnError
 from churn_core.workflows import demo, manage, outcomes, playbook
 from churn_core.workflows.population import Population
-from churn_core.workspace import backup, batches, campaigns, datasets, migrations, models, store, studies
+from churn_core.workspace import (
+    backup,
+    batches,
+    campaigns,
+    datasets,
+    migrations,
+    models,
+    store,
+    studies,
+)
 from churn_core.workspace.store import Workspace
 
 RELEASED = Path(__file__).parent / "workspaces"
-MONEY = {"model": "m", "value": 1000, "preventable": 0.5, "acceptance": 0.4, "cost": 20, "capacity": 10}
+MONEY = {
+    "model": "m",
+    "value": 1000,
+    "preventable": 0.5,
+    "acceptance": 0.4,
+    "cost": 20,
+    "capacity": 10,
+}
 
 
 def snapshot(workspace):
@@ -36,19 +52,27 @@ def snapshot(workspace):
             "rules": [rule.name for rule in playbook.current(stored).rules],
         }
     for campaign in campaigns.everything(workspace):
-        found[campaign.name] = [len(outcomes.call_list(campaign)), len(campaign.changes()), outcomes.measure([campaign]).contact.churners]
+        found[campaign.name] = [
+            len(outcomes.call_list(campaign)),
+            len(campaign.changes()),
+            outcomes.measure([campaign]).contact.churners,
+        ]
     return found
 
 
 @pytest.mark.parametrize("archive", sorted(RELEASED.glob("*.zip")), ids=lambda path: path.stem)
 def test_a_workspace_of_each_release_opens_whole(archive, workspace_folder):
-    assert snapshot(backup.restore(archive, workspace_folder)) == json.loads(archive.with_suffix(".json").read_text())
+    assert snapshot(backup.restore(archive, workspace_folder)) == json.loads(
+        archive.with_suffix(".json").read_text()
+    )
 
 
 def test_a_backup_restores_whole_and_never_overwrites(stored, tmp_path):
     churn_core.worklist(**MONEY, campaign="c")
     backup.back_up(stored.workspace, tmp_path / "backup.zip")
-    assert snapshot(backup.restore(tmp_path / "backup.zip", tmp_path / "copy")) == snapshot(stored.workspace)
+    assert snapshot(backup.restore(tmp_path / "backup.zip", tmp_path / "copy")) == snapshot(
+        stored.workspace
+    )
     with pytest.raises(ChurnError, match="not empty"):
         backup.restore(tmp_path / "backup.zip", stored.workspace.root)
     with zipfile.ZipFile(tmp_path / "backup.zip", "a") as archive:
@@ -109,7 +133,11 @@ def test_a_full_disk_leaves_the_workspace_whole(stored, save, bank_sample, room)
         capture_output=True,
         text=True,
     )
-    assert (done.returncode, "disk space" in done.stderr, "Traceback" in done.stderr) == (2, True, False)
+    assert (done.returncode, "disk space" in done.stderr, "Traceback" in done.stderr) == (
+        2,
+        True,
+        False,
+    )
     assert_whole(stored.workspace, before)
 
 
@@ -132,7 +160,17 @@ for fatal in range(100):
 
 def test_a_kill_during_any_write_leaves_the_workspace_whole(stored, save, bank_sample, tmp_path):
     before = snapshot(stored.workspace)
-    subprocess.run([sys.executable, "-c", KILLED_AT_EACH_WRITE, save(bank_sample.table[:300]), tmp_path / "copies"], check=True, capture_output=True)
+    subprocess.run(
+        [
+            sys.executable,
+            "-c",
+            KILLED_AT_EACH_WRITE,
+            save(bank_sample.table[:300]),
+            tmp_path / "copies",
+        ],
+        check=True,
+        capture_output=True,
+    )
     copies = list((tmp_path / "copies").iterdir())
     assert len(copies) == 7
     for copy in copies:

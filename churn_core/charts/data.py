@@ -11,7 +11,13 @@ def class_balance(stayed: int, left: int) -> go.Figure:
     return style.bars(["Stayed", "Left"], [stayed, left], "Customers", [STAY, CHURN], ",.0f")
 
 
-def rates(table: pd.DataFrame, overall: float | None = None, title: str = "Churn rate", colour: str = CHURN, longest: int = 60) -> go.Figure:
+def rates(
+    table: pd.DataFrame,
+    overall: float | None = None,
+    title: str = "Churn rate",
+    colour: str = CHURN,
+    longest: int = 60,
+) -> go.Figure:
     trace = go.Bar(
         x=table.rate,
         y=list(range(len(table))),
@@ -26,7 +32,8 @@ def rates(table: pd.DataFrame, overall: float | None = None, title: str = "Churn
     return figure(
         [trace],
         axis,
-        style.rows_axis(table.band) | {"ticktext": [style.wrapped(name, longest) for name in table.band]},
+        style.rows_axis(table.band)
+        | {"ticktext": [style.wrapped(name, longest) for name in table.band]},
         style.rows_height(len(table), 32),
         shapes=shapes,
     )

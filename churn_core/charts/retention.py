@@ -49,7 +49,9 @@ def performance(table: pd.DataFrame) -> go.Figure:
         go.Bar(x=table.index, y=table[key], name=name, marker_color=colour, texttemplate="%{y:.1%}")
         for key, (name, colour) in bars.items()
     ]
-    labels = [f"{style.short(row.file, 28)}<br>ROC-AUC {row.roc_auc:.2f}" for row in table.itertuples()]
+    labels = [
+        f"{style.short(row.file, 28)}<br>ROC-AUC {row.roc_auc:.2f}" for row in table.itertuples()
+    ]
     x = style.named_axis(table.file, ticktext=labels, range=[-0.5, max(len(table), 4) - 0.5])
     return figure(traces, x, percent("Share of customers"), 240, legend=True)
 

@@ -44,7 +44,7 @@ def wrapped(value: object, width: int) -> str:
 def named_axis(
     names: Iterable[object], longest: int = _LONGEST_LABEL, **more: Any
 ) -> dict[str, Any]:
-    """An axis whose positions 0, 1, … carry these names, even if two are alike or look like numbers."""
+    """Names at positions 0, 1, …, so that none is merged with another or read as a number."""
     labels = [short(name, longest) for name in names]
     return {
         "tickmode": "array",
@@ -101,7 +101,8 @@ def whiskers(middle: Any, low: Any, high: Any) -> dict[str, Any]:
     return {
         "array": high - middle,
         "arrayminus": middle - low,
-        "color": "#6F7985", "thickness": 1.5,
+        "color": "#6F7985",
+        "thickness": 1.5,
         "width": 3,
     }
 

@@ -113,8 +113,9 @@ def study(
     cells = {"learners": learners, "treatments": treatments}
     options |= {key: None if names is None else names.split(",") for key, names in cells.items()}
     with progress_bar():
-        tables = churn_core.run_study(
+        churn_core.run_study(
             file,
+            out=out,
             preset=preset,
             folds=folds,
             repeats=repeats,
@@ -125,8 +126,7 @@ def study(
             scheduler=scheduler,
             **options,
         )
-    for table, name in zip(tables, ("folds.csv", "comparisons.csv"), strict=True):
-        write_table(table, out / name)
+    print(f"Wrote folds.csv and comparisons.csv to {out}")
 
 
 @cli.command()

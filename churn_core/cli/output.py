@@ -31,11 +31,9 @@ def show(result: dict[str, Any], as_json: bool) -> None:
 
 
 def write_table(table: Any, out: Path) -> None:
-    from churn_core.data import export
-    from churn_core.workspace.store import atomic
+    from churn_core.workspace.store import write_export
 
-    with atomic(out) as draft:
-        export.write([table], draft)
+    write_export(table, out)
     print(f"Wrote {len(table):,} rows to {out}")
 
 

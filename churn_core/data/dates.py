@@ -12,7 +12,8 @@ from churn_core.data import vocabulary
 from churn_core.data.names import words
 from churn_core.data.options import DateOrder
 
-_TIME = r"(?i),?[ T]+\d{1,2}:\d{2}(:\d{2}([.,]\d+)?)? ?([ap]\.?m\.?)? ?(z|utc|gmt)?([+-]\d{2}:?(\d{2})?)?$"
+_CLOCK = r"\d{1,2}:\d{2}(:\d{2}([.,]\d+)?)? ?([ap]\.?m\.?)?"
+_TIME = "(?i),?[ T]+" + _CLOCK + r" ?(z|utc|gmt)?([+-]\d{2}:?(\d{2})?)?$"
 _PARTS = re.compile(r"(\d{1,4}) ?[-/.年년] ?(\d{1,2}) ?[-/.月월] ?(\d{1,4})[.日일]?")
 _MONTH = re.compile(r"(\d{4})[-/年](\d{1,2})月?|(\d{1,2})[-/](\d{4})")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)")

@@ -7,7 +7,10 @@ import pyarrow.compute as pc
 from churn_core._types import Array
 from churn_core.data.options import Decimal
 
-_CODES = "usd|eur|gbp|chf|brl|inr|jpy|cny|cad|aud|mxn|sek|nok|dkk|pln|czk|rub|rs\\.?|kr\\.?|zł|kč|руб\\.?"
+_CODES = (
+    "usd|eur|gbp|chf|brl|inr|jpy|cny|cad|aud|mxn|sek|nok|dkk|pln|czk|rub|rs\\.?|kr\\.?"
+    "|zł|kč|руб\\.?"
+)
 _UNIT = rf"(?i:(?:r|us|a|c)?\p{{Sc}}|{_CODES}|%|円|元)"
 _DECORATION = rf"^\s*([-+(]?)\s*{_UNIT}?\s*([-+(]?[\d.,][\d.,' ’eE+-]*?)\s*{_UNIT}?\s*(\)?)$"
 _EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"

@@ -105,7 +105,7 @@ class _Preparation:
             roles=settled,
             columns=tuple(_describe(self.table[name], settled) for name in own_columns),
             findings=tuple(sorted(findings, key=lambda f: SEVERITIES.index(f.severity))),
-            formats=self.formats,
+            formats={n: form.but(kind=kind_of(self.table[n])) for n, form in self.formats.items()},
             sheets=tuple(self.reader.sheets),
             sheets_read=tuple(self.reader.sheets_read),
         )

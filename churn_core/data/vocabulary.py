@@ -52,10 +52,14 @@ STAYED_VALUE = (
 # A yes here means "stayed". Whole names only: "IsActiveMember" describes a customer's habits.
 STAYED_NAME = (
     r"^(is ?|has ?|still ?|customer ?|cliente ?)?(retained|retention|stayed|stays|renewed|active"
-    r"|survived|subscribed|retenido|retido|a[ck]?tiv[oa]?|actif|geblieben)( ?(flag|customer|yn|ind))?$"
+    r"|survived|subscribed|retenido|retido|a[ck]?tiv[oa]?|actif|geblieben)( ?(flag|customer|yn"
+    r"|ind))?$"
     r"|^still (a )?(customer|client|member)$"
 )
-NEGATION = r"\b(no|not|non|never|nicht|kein|nao|sem|sin|pas|niet|nie|не)\b|^(no[nt]?|un(?=ge))(?=churn|ge)|未|非"
+NEGATION = (
+    r"\b(no|not|non|never|nicht|kein|nao|sem|sin|pas|niet|nie|не)\b|^(no[nt]?|un(?=ge))(?=churn"
+    r"|ge)|未|非"
+)
 STATUS = r"status|statut|\bstate\b|estado|stato|situa|outcome|label|target|\bclass|статус|状态|状態"
 FORECAST = r"score|prob|predict|propens|risk|risco|riesgo|risiko|likel|forecast|intent"
 REASON = r"reason|motiv|grund|raison|motif|causa|\bcause|reden|powod|причин|原因|理由"
@@ -87,7 +91,8 @@ CUSTOMER = _CUSTOMER + r"|household|company"
 CONTACT = (
     r"^((first|last|full|given|family|middle|customer|client|contact|company|account|user) ?)?name$"
     r"|surname|^(sobre)?nome( completo| do cliente| cliente)?$|^nombre( completo| del cliente)?$"
-    r"|apellido|^(pre)?nom( du client| client)?$|(vor|nach|kunden)name|cognome|naam$|nazwisko|^imie$"
+    r"|apellido|^(pre)?nom( du client| client)?$|(vor|nach|kunden)name|cognome|naam$|nazwisko"
+    r"|^imie$"
     r"|^имя|фамили|^фио$|姓名|氏名|名前|이름|^(contact|customer|client|company) ?(person)?$"
     r"|^(contact |customer |home |work )?((tele|cell )?phone|mobile|tel|telefon[eo]?|celular|movil"
     r"|handy|телефон|电话|電話|e ?mail|correo|courriel)( ?(number|no|nr|nummer|address))?$"
@@ -104,17 +109,22 @@ TENURE = (
     r"|meses como|tempo (de|como) cliente|kundendauer|vertragsdauer|стаж|在网时长"
 )
 MONTHLY_VALUE = (
-    r"^(avg |average )?month(ly)? ?(charge|fee|revenue|bill|spend|price|amount|cost)|\bmrr\b|\barpu\b"
+    r"^(avg |average )?month(ly)? ?(charge|fee|revenue|bill|spend|price|amount|cost)|\bmrr\b"
+    r"|\barpu\b"
     r"|subscription (cost|price|fee)|mensalidade|(cargo|cuota|valor) mens|mensualite"
     r"|monat\w* ?(beitrag|gebuhr|umsatz|preis)|月费|月額"
 )
 LIFETIME_VALUE = (
     r"\b(clv|cltv|ltv)\b|lifetime ?value|customer ?value|kundenwert|valor (do|del) cliente"
 )
-AGE = r"^(customer )?age( (band|group|years))?$|^(idade|edad|alter|eta|leeftijd|wiek)$|возраст|年龄|年齢|나이"
+AGE = (
+    r"^(customer )?age( (band|group|years))?$|^(idade|edad|alter|eta|leeftijd|wiek)$|возраст|年龄"
+    r"|年齢|나이"
+)
 SENSITIVE = AGE + (
     r"|gender|^sex[oe]?$|genero|geschlecht|geslacht|^plec$|^пол$|性别|性別|성별|senior|birth|nascimento"
-    r"|nacimiento|geburt|naissance|marital|married|estado civil|familienstand|\brace\b|ethnic|religio"
+    r"|nacimiento|geburt|naissance|marital|married|estado civil|familienstand|\brace\b|ethnic"
+    r"|religio"
     r"|nationalit|disab"
 )
 CHANGEABLE = (

@@ -62,7 +62,11 @@ class Trees:
             example[patterns] = np.arange(len(X))
             seen = np.flatnonzero(example >= 0)
             values = self.booster.predict(
-                X[example[seen]], start_iteration=tree, num_iteration=1, pred_contrib=True, num_threads=1
+                X[example[seen]],
+                start_iteration=tree,
+                num_iteration=1,
+                pred_contrib=True,
+                num_threads=1,
             )
             example[seen] = np.arange(len(seen))
             rows = example[patterns]
@@ -74,13 +78,18 @@ class Trees:
 
 def _parse(text: str) -> Splits | None:
     def field(name: str, kind: type) -> list[list[Any]]:
-        return [list(map(kind, line.split())) for line in re.findall(f"^{name}=(.*)$", text, re.MULTILINE)]
+        return [
+            list(map(kind, line.split()))
+            for line in re.findall(f"^{name}=(.*)$", text, re.MULTILINE)
+        ]
 
     values = field("leaf_value", float)
     if max(map(len, values)) > MOST_LEAVES:
         return None
     leaf_values, masks = np.zeros((len(values), MOST_LEAVES)), []
-    for tree, (left, right) in enumerate(zip(field("left_child", int), field("right_child", int), strict=True)):
+    for tree, (left, right) in enumerate(
+        zip(field("left_child", int), field("right_child", int), strict=True)
+    ):
         own, order = [0] * len(left), list[int]()
         _walk(0 if left else -1, left, right, order, own)
         leaf_values[tree, : len(order)] = [values[tree][leaf] for leaf in order]

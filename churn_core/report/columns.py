@@ -86,7 +86,10 @@ COLUMNS = {
     "time_utc": Column("Time (UTC)"),
 }
 _BY_FORM: dict[Form, str] = {
-    "percent": "churn_rate mean_risk flag_rate share contacted importance blank_before blank_now new_values risk_before",
+    "percent": (
+        "churn_rate mean_risk flag_rate share contacted importance blank_before blank_now "
+        "new_values risk_before"
+    ),
     "count": "customers churners blanks active_customers past_customers still_worth_calling",
     "money": "customer_value cost profit net_value",
 }

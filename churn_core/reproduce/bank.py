@@ -38,12 +38,15 @@ _SETTINGS: dict[str, tuple[str, dict[str, Any]]] = {
     ),
 }
 _READINGS = [
-    "The paper's test set is balanced, so it too was resampled. Its four treated rows are comparable "
+    "The paper's test set is balanced, so it too was resampled. "
+    "Its four treated rows are comparable "
     "only with ours on a resampled test set; what a bank would see is the row on real customers.",
-    'The paper calls its baselines "undersampled", but their figures match no resampling. We use none.',
+    'The paper calls its baselines "undersampled", but their figures match no resampling. '
+    "We use none.",
     "The paper does not say which rows fit the calibrator. We fit it by five-fold cross-validation "
     "on the resampled training rows, as scikit-learn does by default.",
-    f"Table 4 is the mean of {SPLITS} stratified 80/20 splits, flagging at 0.5; the figures show the first.",
+    f"Table 4 is the mean of {SPLITS} stratified 80/20 splits, flagging at 0.5; "
+    "the figures show the first.",
 ]
 
 

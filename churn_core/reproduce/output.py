@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 
 from churn_core._paths import ASSETS
-from churn_core.data import export
 from churn_core.data.findings import raise_blocking
 from churn_core.data.options import Choices
 from churn_core.data.prepare import prepare
@@ -19,7 +18,7 @@ from churn_core.report.document import Section, render
 from churn_core.workflows.train import display_name
 from churn_core.workspace import datasets, models
 from churn_core.workspace.datasets import Dataset
-from churn_core.workspace.store import Workspace, atomic
+from churn_core.workspace.store import Workspace, atomic, write_export
 
 
 def published(paper: str) -> dict[str, Any]:
@@ -56,8 +55,7 @@ def write(paper: str, dataset: Dataset, sections: list[Section], out: Path) -> P
         stem = re.sub(r"\W+", "_", section.title.split(".")[0].lower())
         tables = [block for block in section.blocks if isinstance(block, pd.DataFrame)]
         for number, table in enumerate(tables):
-            with atomic(out / f"{stem}{f'_{number + 1}' if number else ''}.csv") as draft:
-                export.write([table], draft)
+            write_export(table, out / f"{stem}{f'_{number + 1}' if number else ''}.csv")
     versions = ", ".join(f"{name} {version}" for name, version in models.library_versions().items())
     text = render(
         f"Reproduction: {published(paper)['title']}", f"{dataset.name}; {versions}", sections

@@ -209,7 +209,8 @@ def explanation(stored: StoredModel, progress: Progress) -> list[Section]:
         Section(
             "Figure 8. Mean absolute SHAP value",
             [
-                "Ours are summed to whole columns; the paper's figure for Contract is for its month-to-month level.",
+                "Ours are summed to whole columns; "
+                "the paper's figure for Contract is for its month-to-month level.",
                 explain.importance(known.importance_by_level(), 10),
                 beside(
                     importance.head(10).rename_axis("column").to_frame("shap"),
@@ -242,7 +243,8 @@ def explanation(stored: StoredModel, progress: Progress) -> list[Section]:
         Section(
             "Table 9. Rules",
             [
-                f"Our threshold is {stored.head.threshold:.3f} on calibrated risk; the paper's is 0.417.",
+                f"Our threshold is {stored.head.threshold:.3f} on calibrated risk; "
+                "the paper's is 0.417.",
                 playbook.reach(people, book),
             ],
         ),

@@ -64,7 +64,8 @@ def customer_values(table: pd.DataFrame, assumptions: Assumptions, counted: Arra
     notes = []
     if blank := int(column.isna().to_numpy()[counted].sum()):
         notes.append(
-            f'{count(blank, "customer")} with no "{column.name}" took the median, {number(column.median())}.'
+            f'{count(blank, "customer")} with no "{column.name}" took the '
+            f"median, {number(column.median())}."
         )
     if negative := int((column.to_numpy()[counted] < 0).sum()):
         notes.append(

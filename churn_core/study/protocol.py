@@ -31,7 +31,7 @@ PRESETS: dict[str, Preset] = {
         5,
         10,
         ("none", "class_weight", "smote", "adasyn"),
-        3.2,
+        3.0,
     ),
 }
 

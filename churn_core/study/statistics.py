@@ -55,7 +55,10 @@ def paired(differences: Array, folds: int) -> dict[str, float]:
 
 @dataclass(frozen=True)
 class Comparison:
-    """``scores`` has a column for each cell and a row for each fold that all of them finished."""
+    """``scores`` has a column for each cell and a row for each fold that all of them finished.
+
+    ``digest`` stands for the scores in the ``repr``, which callers may cache on.
+    """
 
     scores: pd.DataFrame = field(repr=False)
     metric: str
@@ -157,7 +160,8 @@ class Comparison:
         return (
             f"Treating the imbalance {effect} {LEARNERS[learner].label}: at best "
             f"{COMPARABLE[self.metric]} {signed(row.mean_difference)} with "
-            f"{TREATMENTS[row.a.split('/')[1]].label}, interval {signed(row.low)} to {signed(row.high)}."
+            f"{TREATMENTS[row.a.split('/')[1]].label}, interval {signed(row.low)} "
+            f"to {signed(row.high)}."
         )
 
     def wilcoxon_caveat(self, comparisons: int) -> str | None:

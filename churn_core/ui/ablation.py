@@ -8,7 +8,7 @@ import streamlit as st
 from churn_core.charts import model as model_charts
 from churn_core.charts import study as charts
 from churn_core.data import export
-from churn_core.models.learners import obstacle
+from churn_core.models.learners import cell_label, obstacle
 from churn_core.models.model import TrainSettings
 from churn_core.report.columns import COLUMNS
 from churn_core.study import results
@@ -43,12 +43,11 @@ def _live_heatmap(session: Session, metric: str) -> None:
         folds = memo(study.table)
         draw.chart(charts.heatmap(folds, study.plan, metric), "Ablation heatmap")
         for row in results.obstacles(folds).itertuples():
-            show = note if row.status == "not_applicable" else warn
-            show(
-                row.reason
-                if show is note
-                else f"{studies.learner_label(row.learner)} with {studies.treatment_label(row.treatment)} failed on {row.folds} folds. {row.reason}"
-            )
+            if row.status == "not_applicable":
+                note(row.reason)
+            else:
+                cell = cell_label(row.learner, row.treatment)
+                warn(f"{cell} failed on {row.folds} folds. {row.reason}")
 
 
 def _train_cell(session: Session, study: Study) -> None:
@@ -99,7 +98,8 @@ def class_counts(study: Study) -> None:
         return
     draw.chart(charts.class_counts(counts), "Class counts before and after each treatment")
     note(
-        "Means over the training folds. Class weights add no rows: their bars are total weights. Test folds are never treated."
+        "Means over the training folds. Class weights add no rows: their bars are total weights. "
+        "Test folds are never treated."
     )
     draw.download(counts, "class counts")
 

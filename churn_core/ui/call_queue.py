@@ -51,7 +51,8 @@ def show(session: Session, campaign: Campaign) -> None:
         (members.status.isin(UNFINISHED) | (not unfinished))
         & ((members.owner == owner) | (owner is None))
     ]
-    key = f"queue-{campaign.name}-{unfinished}-{owner}-{session.masked}-{st.session_state.get('queue-round', 0)}"
+    view = (campaign.name, unfinished, owner, session.masked, st.session_state.get("queue-round"))
+    key = f"queue-{hash(view)}"
     # The editor forgets its edits when its data changes, so it keeps the rows that it opened with.
     if key not in st.session_state:
         rows = wanted.head(_MOST_ROWS).reset_index(drop=True)
@@ -89,7 +90,8 @@ def show(session: Session, campaign: Campaign) -> None:
         height=390,
     )
     note(
-        f"{len(rows):,} of {len(wanted):,} calls shown. Changes are saved at once and logged. The control group is never here."
+        f"{len(rows):,} of {len(wanted):,} calls shown. Changes are saved at once and logged. "
+        "The control group is never here."
     )
 
 

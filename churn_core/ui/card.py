@@ -14,6 +14,9 @@ from churn_core.workflows import customers, overview, playbook
 from churn_core.workflows.card import Card, Cards, printable
 from churn_core.workflows.population import Population
 
+_RAISES = ":orange[:material/arrow_upward: Raises]"
+_LOWERS = ":blue[:material/arrow_downward: Lowers]"
+
 
 def show(session: Session, people: Population, row: int, barred: str | None) -> None:
     cards, stored = shared(Cards(people)), people.stored
@@ -48,7 +51,8 @@ def show(session: Session, people: Population, row: int, barred: str | None) -> 
             explain.waterfall(card.statements, card.shap.to_numpy(), card.base), "SHAP waterfall"
         )
         note(
-            f"The score of {card.base + card.shap.sum():.2f} becomes a risk of {risk:.1%} (calibration: {stored.summary.calibration}).",
+            f"The score of {card.base + card.shap.sum():.2f} becomes a risk of {risk:.1%} "
+            f"(calibration: {stored.summary.calibration}).",
             CAUTION,
         )
     elif tab == "Classic LIME":
@@ -77,7 +81,7 @@ def show(session: Session, people: Population, row: int, barred: str | None) -> 
 def _why(card: Card) -> None:
     for title, talking in (("Talking points", True), ("Background, not for the call", False)):
         lines = [
-            f"{':orange[:material/arrow_upward: Raises]' if r.weight > 0 else ':blue[:material/arrow_downward: Lowers]'} &nbsp; {plain(r.sentence)}"
+            f"{_RAISES if r.weight > 0 else _LOWERS} &nbsp; {plain(r.sentence)}"
             for r in card.reasons
             if r.talking_point == talking
         ]
@@ -87,9 +91,14 @@ def _why(card: Card) -> None:
         say("Nothing about this customer moves the risk much.")
     trust = card.reliability
     st.badge(
-        f"{'Weak' if trust.weak else 'Reliable'} explanation: fidelity {trust.fidelity:.2f}, stability {trust.stability:.2f}, agreement {trust.agreement:.2f}",
+        f"{'Weak' if trust.weak else 'Reliable'} explanation: fidelity {trust.fidelity:.2f}, "
+        f"stability {trust.stability:.2f}, agreement {trust.agreement:.2f}",
         color="yellow" if trust.weak else "green",
-        help="From LIME; 1 is best. Fidelity: how well these reasons reproduce the model on similar customers. Stability: whether a second draw gives the same top five. Agreement: whether SHAP orders them alike.",
+        help=(
+            "From LIME; 1 is best. Fidelity: how well these reasons reproduce the model on "
+            "similar customers. Stability: whether a second draw gives the same top five. "
+            "Agreement: whether SHAP orders them alike."
+        ),
     )
     if trust.weak:
         warn("These reasons describe the model poorly for this customer. Do not lean on them.")

@@ -51,7 +51,8 @@ def segments(explorer: Explorer) -> None:
     if chosen := conditions.edit(explorer.features, f"segment-{explorer.dataset.id}"):
         rates, differences = memo(explorer.compare, chosen)
         say(
-            f"Where {describe(chosen)}, {rates.rate[0]:.1%} of {rates.customers[0]:,} left, against {rates.rate[1]:.1%} of the rest."
+            f"Where {describe(chosen)}, {rates.rate[0]:.1%} of {rates.customers[0]:,} left, "
+            f"against {rates.rate[1]:.1%} of the rest."
         )
         left, right = st.columns(2)
         with left:

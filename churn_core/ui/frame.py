@@ -115,10 +115,12 @@ def _header(title: str, workspace: Workspace, access: gate.Access) -> Session:
         (k for k in (wanted["model"], workspace.setting("model"), *versions) if k in versions), None
     )
     session = Session(workspace, access, dataset, shared(versions[version]) if version else None)
-    if version:
+    if key:
         st.session_state["chosen"] = {"dataset": key, "model": version}
     for name, value in (("dataset", key), ("model", version)):
-        if value and st.query_params.get(name) != value:
+        if value is None:
+            st.query_params.pop(name, None)
+        elif st.query_params.get(name) != value:
             st.query_params[name] = value
 
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -190,7 +192,8 @@ def _offer_what_is_missing(session: Session, running: list[queue.Job]) -> None:
 def _refit(session: Session) -> None:
     stored = session.model
     warn(
-        f"The installed libraries cannot load {stored.title}. It is refitted from its data, settings and seed."
+        f"The installed libraries cannot load {stored.title}. "
+        "It is refitted from its data, settings and seed."
     )
     last = queue.latest(session.workspace, "refit", stored.id)
     jobs.show_ending(last)

@@ -45,9 +45,9 @@ def admit() -> Access:
     if st.secrets.load_if_toml_exists() and "auth" in st.secrets:
         return Access(_signed_in_user(), True, demo)
     headers = st.context.headers
-    local = is_loopback(st.get_option("server.address")) and is_loopback(
-        st.context.ip_address or "localhost"
-    )
+    client = st.context.ip_address
+    remote_client = isinstance(client, str) and not is_loopback(client)
+    local = is_loopback(st.get_option("server.address")) and not remote_client
     if demo or not local or any(name in headers for name in _PROXY_HEADERS):
         return Access("visitor", False, demo or _NO_SIGN_IN)
     # Another site's page can point its own name at 127.0.0.1; its Host header gives it away.
@@ -68,7 +68,8 @@ def _signed_in_user() -> str:
     if not (verified and is_allowed(email, [allowed] if isinstance(allowed, str) else allowed)):
         st.error(
             plain(
-                f"{email or 'This account'} is not on the allow-list, or is not verified. Ask the host to add it."
+                f"{email or 'This account'} is not on the allow-list, or is not verified. "
+                "Ask the host to add it."
             )
         )
         st.button("Sign out", on_click=st.logout)

@@ -111,7 +111,8 @@ def score_tab(session: Session) -> None:
 
 def weekly_tab(session: Session) -> None:
     note(
-        "One upload rescores everyone, drops leavers, records outcomes in open campaigns and carries over unfinished calls."
+        "One upload rescores everyone, drops leavers, records outcomes in open campaigns and "
+        "carries over unfinished calls."
     )
     if upload(session, weekly=True):
         flash("The customer list is up to date.")

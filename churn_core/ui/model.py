@@ -28,7 +28,8 @@ def performance(model: StoredModel) -> None:
     with right:
         draw.chart(charts.precision_recall(curves), "Precision-recall curve")
     note(
-        f"Measured on {memo(evaluate.reported, model).source}, flagging from {model.summary.threshold:.0%}. Intervals are 95% bootstrap."
+        f"Measured on {memo(evaluate.reported, model).source}, flagging "
+        f"from {model.summary.threshold:.0%}. Intervals are 95% bootstrap."
     )
     draw.table(table, "holdout metrics")
 
@@ -50,7 +51,8 @@ def threshold(model: StoredModel) -> None:
     )
     draw.chart(charts.confusion(counts), "Confusion matrix")
     note(
-        f"On out-of-fold scores, so that the holdout informs no choice. The model's own threshold, {own:.1%}, gives the best F1."
+        "On out-of-fold scores, so that the holdout informs no choice. "
+        f"The model's own threshold, {own:.1%}, gives the best F1."
     )
 
 

@@ -35,14 +35,14 @@ def effect(session: Session, result: outcomes.Result) -> None:
             )
         say(result.interval)
         note(
-            f"Groups are compared as assigned: {result.contact.customers:,} contact and {result.control.customers:,} control customers.",
+            f"Groups are compared as assigned: {result.contact.customers:,} contact "
+            f"and {result.control.customers:,} control customers.",
             f"Without an outcome: {result.contact.missing:,} and {result.control.missing:,}."
             * bool(result.contact.missing + result.control.missing),
-            (
-                result.detectable
-                and f"A drop of {100 * result.detectable:.0f} points or more would show; pool campaigns to see smaller ones."
-            )
-            or None,
+            f"A drop of {100 * result.detectable:.0f} points or more would show; "
+            "pool campaigns to see smaller ones."
+            if result.detectable
+            else None,
             None
             if result.recorded_value is None
             else f"Value recorded in your files: {session.money(result.recorded_value)}.",
@@ -74,7 +74,8 @@ def _offer_as_assumption(session: Session, result: outcomes.Result) -> None:
 
 def importer(session: Session, campaign: Campaign) -> None:
     note(
-        f'Next period\'s customer file, or a file with "{campaign.terms.id_column}" and "churned", and optionally "contacted", "accepted" and "realised_value".'
+        f'Next period\'s customer file, or a file with "{campaign.terms.id_column}" and '
+        '"churned", and optionally "contacted", "accepted" and "realised_value".'
     )
     if uploads := session.uploader("A file of outcomes"):
         absent_left = ask_about_absence("outcomes-absence")

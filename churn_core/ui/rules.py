@@ -25,7 +25,9 @@ def edit(session: Session, book: Playbook) -> None:
         _form(session, book, number)
     with summary:
         note(
-            f"The first rule that fits applies. Flagged means a risk of {session.model.summary.threshold:.0%} or more; high and low are the top and bottom quarter."
+            "The first rule that fits applies. Flagged means a risk "
+            f"of {session.model.summary.threshold:.0%} or more; "
+            "high and low are the top and bottom quarter."
         )
         draw.table(memo(playbook.reach, session.people, book), "rules")
         if len(session.people.by_risk) > playbook.MOST_COUNTED:

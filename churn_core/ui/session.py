@@ -58,7 +58,7 @@ class Session:
         return wording.money(amount, self.preferences.currency)
 
     def button(self, label: str, disabled: bool = False, **options: Any) -> bool:
-        """A button that changes something. Read-only, it is never true, whatever a browser sends."""
+        """A button that changes something. When read-only it is false, whatever is sent."""
         locked = disabled or self.read_only
         return st.button(label, disabled=locked, **options) and not locked
 

@@ -36,7 +36,10 @@ def describe(study: Study) -> str:
         if protocol.balance == Balance()
         else f", β {protocol.balance.beta:g}, k {protocol.balance.neighbours}"
     )
-    return f"{protocol.preset.capitalize()}: {protocol.folds} × {study.plan.repeats} folds, seed {protocol.seed}{balance}, {study.rows_used:,} rows"
+    return (
+        f"{protocol.preset.capitalize()}: {protocol.folds} × {study.plan.repeats} folds, "
+        f"seed {protocol.seed}{balance}, {study.rows_used:,} rows"
+    )
 
 
 def picker(session: Session, study: Study) -> None:
@@ -97,7 +100,8 @@ def setup(session: Session) -> None:
     )
     plan = Plan.of(protocol, learners, treatments, repeats)
     note(
-        f"{preset.description}. {plan.size:,} fold results: about {jobs.duration(workflow.estimate_seconds(session.dataset, plan))}.",
+        f"{preset.description}. {plan.size:,} fold results: "
+        f"about {jobs.duration(workflow.estimate_seconds(session.dataset, plan))}.",
         "Folds already run with this preset, fold count, seed, β and k are reused.",
     )
     if session.button("Run the ablation", type="primary"):

@@ -102,7 +102,8 @@ def campaign(session: Session, request: Request, layout: Layout) -> None:
             else "One campaign is too small to show that: run several and pool them."
         )
         say(
-            f"It can detect a drop in churn of {100 * smallest:.0f} points or more. Your assumptions expect {100 * expected:.0f}. {advice}"
+            f"It can detect a drop in churn of {100 * smallest:.0f} points or more. "
+            f"Your assumptions expect {100 * expected:.0f}. {advice}"
         )
     else:
         say("Without a control group the effect cannot be measured.")
@@ -123,7 +124,8 @@ def payoff(session: Session, listed: Worklist) -> None:
     with left:
         draw.chart(retention.profit(curves, currency), "Profit curve")
         note(
-            f"What each way of choosing would have earned on {tested:,} past customers, scored out of fold, if the assumptions hold."
+            f"What each way of choosing would have earned on {tested:,} past customers, scored "
+            "out of fold, if the assumptions hold."
         )
     with right:
         st.markdown("**Three ways to set a risk threshold**")
@@ -139,7 +141,8 @@ def watch(session: Session, request: Request) -> None:
     )
     watched = memo(watchlist.build, session.people, barred, request.eligible)
     say(
-        f"{len(watched.table):,} of the {watched.examined:,} riskiest unflagged customers have strong warning signs that others mask."
+        f"{len(watched.table):,} of the {watched.examined:,} riskiest unflagged customers have "
+        "strong warning signs that others mask."
     )
     note(watched.evidence)
     draw.customer_table(session, watched.table, "Watchlist", height=290)

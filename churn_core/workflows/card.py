@@ -124,7 +124,10 @@ class Cards:
 
         def describe(edit: changes.Edit) -> str:
             feature = head.inputs.features[edit.feature]
-            return f"{feature.name} from {feature.show(case.x[edit.feature])} to {feature.show(edit.value)}"
+            return (
+                f"{feature.name} from {feature.show(case.x[edit.feature])} "
+                f"to {feature.show(edit.value)}"
+            )
 
         options = changes.smallest_changes(case, head.calibrator, head.threshold)
         return [

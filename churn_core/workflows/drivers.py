@@ -53,7 +53,9 @@ def in_segment(stored: StoredModel, conditions: tuple[Condition, ...]) -> Attrib
 
 def background(stored: StoredModel) -> Array:
     """Real training customers, never resampled ones."""
-    return Population(stored).matrix(sample(np.flatnonzero(stored.rows.development), BACKGROUND_ROWS))
+    return Population(stored).matrix(
+        sample(np.flatnonzero(stored.rows.development), BACKGROUND_ROWS)
+    )
 
 
 def case(people: Population, row: int, real: Array) -> Case:

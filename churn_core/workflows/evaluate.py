@@ -93,7 +93,7 @@ def by_group(stored: StoredModel, column: str) -> pd.DataFrame:
 
 
 def sensitive_pair(stored: StoredModel) -> tuple[StoredModel | None, StoredModel | None]:
-    """The models that differ from this one at most in using the sensitive columns: with, without."""
+    """This model and its twin: first the one with the sensitive columns, then without."""
     settings, siblings = stored.summary.settings, models.of_dataset(stored.dataset)
     using, blind = (
         next(
@@ -112,8 +112,10 @@ def sensitive_pair(stored: StoredModel) -> tuple[StoredModel | None, StoredModel
 def cost_of_leaving_out(using: StoredModel, blind: StoredModel) -> str:
     before, after = using.summary.out_of_fold, blind.summary.out_of_fold
     return (
-        f"Without them, out-of-fold ROC-AUC goes from {before['roc_auc']:.3f} to {after['roc_auc']:.3f} "
-        f"({signed(after['roc_auc'] - before['roc_auc'])}) and F1 from {before['f1']:.3f} to {after['f1']:.3f}."
+        f"Without them, out-of-fold ROC-AUC goes from {before['roc_auc']:.3f} "
+        f"to {after['roc_auc']:.3f} "
+        f"({signed(after['roc_auc'] - before['roc_auc'])}) and F1 from {before['f1']:.3f} "
+        f"to {after['f1']:.3f}."
     )
 
 

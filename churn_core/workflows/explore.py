@@ -76,7 +76,8 @@ class Explorer:
         inside = all_hold(conditions, self.table)
         if inside.all() or not inside.any():
             raise ChurnError(
-                f"{'Every' if inside.any() else 'No'} customer fits this segment. Change a condition."
+                f"{'Every' if inside.any() else 'No'} customer fits this segment. "
+                "Change a condition."
             )
         rates = bands.rates(
             bands.Bands((~inside).astype(int), ["This segment", "The rest"]), self.churned

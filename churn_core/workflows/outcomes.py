@@ -35,7 +35,8 @@ class Imported:
     def message(self) -> str:
         unknown = f" ({quoted(self.unknown_ids, 3)})" if self.unknown_ids else ""
         return (
-            f"{count(self.changed, 'value')} changed. Not in the campaign: {count(len(self.unknown_ids), 'id')}{unknown}. "
+            f"{count(self.changed, 'value')} changed. "
+            f"Not in the campaign: {count(len(self.unknown_ids), 'id')}{unknown}. "
             f"Still without an outcome: {self.missing[CONTACT]:,} in the contact group and "
             f"{self.missing[CONTROL]:,} in the control group."
         )
@@ -150,7 +151,10 @@ class Result:
                 f"Too early to tell: both groups need outcomes. The read-out is on {self.read_out}."
             )
         measured = self.effect
-        rates = f"{measured.contact_rate:.1%} of the contact group left, against {measured.control_rate:.1%} of the control group"
+        rates = (
+            f"{measured.contact_rate:.1%} of the contact group left, "
+            f"against {measured.control_rate:.1%} of the control group"
+        )
         if not measured.decided:
             return f"Too early to tell: {rates}, which could be chance."
         lead = "It worked" if measured.size > 0 else "It backfired"

@@ -22,7 +22,10 @@ class Overview:
 
     @property
     def headline(self) -> str:
-        return f"{self.at_risk:,} of {count(self.active, 'active customer')} are at high risk of leaving."
+        return (
+            f"{self.at_risk:,} of {count(self.active, 'active customer')} are at high risk of "
+            "leaving."
+        )
 
 
 def time_frame(people: Population) -> str:

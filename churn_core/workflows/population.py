@@ -175,7 +175,7 @@ class Population:
 
 
 def locate(stored: StoredModel, customer: str) -> tuple[Population, int]:
-    """A customer in the current list, else the training file, else the latest file that has them."""
+    """A customer in the current list, else the training file, else a later one."""
     later = (Population(stored, batch) for batch in reversed(batches.of_dataset(stored.dataset)))
     for people in chain([Population.current(stored), Population(stored)], later):
         if (row := people.row_of(customer)) is not None:

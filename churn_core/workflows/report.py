@@ -98,7 +98,8 @@ def _summary(
         Heading("Can it be trusted?"),
         story.quality,
         Heading("What to do"),
-        f"Contact the {count(len(plan.rows), 'customer')} on the worklist. On the assumptions in the "
+        f"Contact the {count(len(plan.rows), 'customer')} on the worklist. "
+        "On the assumptions in the "
         f"retention plan, that is worth {money(plan.chosen.net.sum(), currency)} after costs.",
         Heading("Did it work?"),
         campaign,
@@ -118,8 +119,10 @@ def _data(stored: StoredModel) -> list[Block]:
     ]
     return [
         f"{count(profile.rows, 'row')}, of which {profile.churners:,} left "
-        f"({profile.churners / profile.labelled:.1%}). The model uses {count(len(stored.summary.features), 'column')}. "
-        f"The checks raised {count(sum(f.severity != 'info' for f in profile.findings), 'warning')}.",
+        f"({profile.churners / profile.labelled:.1%}). "
+        f"The model uses {count(len(stored.summary.features), 'column')}. "
+        "The checks "
+        f"raised {count(sum(f.severity != 'info' for f in profile.findings), 'warning')}.",
         messages,
     ]
 
@@ -179,7 +182,8 @@ def _plan(plan: worklist.Worklist, disclosure: Disclosure, currency: str) -> lis
     curves, _, tested = worklist.backtest(people, request)
     blocks: list[Block] = [
         f"Assumptions, not measurements: a customer is worth {assumed.describe_value()}; "
-        f"{assumed.preventable:.0%} of churn is preventable; {assumed.acceptance:.0%} accept an offer; "
+        f"{assumed.preventable:.0%} of churn is preventable; {assumed.acceptance:.0%} accept an "
+        "offer; "
         f"a contact costs {money(assumed.cost, currency)}.",
         playbook.reach(people, request.playbook).drop(columns="past_customers"),
         Heading(f"What each way of choosing would have earned on {tested:,} past customers"),
@@ -205,15 +209,18 @@ def _outcomes(stored: StoredModel, currency: str) -> list[Block]:
     return [
         result.verdict,
         f"{result.interval} Over {count(len(run), 'campaign')}, the realised net value is about "
-        f"{money(result.realised_net or 0, currency)}, against {money(result.expected_net, currency)} expected.",
+        f"{money(result.realised_net or 0, currency)}, "
+        f"against {money(result.expected_net, currency)} expected.",
         data_charts.rates(retention_charts.arms(result.contact, result.control)),
     ]
 
 
 def _limits(people: Population) -> list[str]:
     return [
-        "The model learned from past customers. It holds only while new ones resemble them; the Monitor page checks that.",
-        "Drivers are associations. Only a campaign with a control group shows what an action changes.",
+        "The model learned from past customers. It holds only while new ones resemble them; "
+        "the Monitor page checks that.",
+        "Drivers are associations. Only a campaign with a control group shows what an action "
+        "changes.",
         "The worklist ranks by risk and value, not by who can be persuaded.",
         overview.time_frame(people),
         *people.stored.summary.notes,
@@ -245,7 +252,8 @@ def _reproduction(stored: StoredModel) -> list[Block]:
             shlex.join(["churn", "train", stored.dataset.uploads[0].name, *words]),
             shlex.join(["churn", "report", "--model", stored.name, "--out", "report.html"]),
         ],
-        f"Data hash {stored.dataset.id}. Choices: {stored.dataset.choices.model_dump_json(exclude_defaults=True)}. "
+        f"Data hash {stored.dataset.id}. "
+        f"Choices: {stored.dataset.choices.model_dump_json(exclude_defaults=True)}. "
         f"Settings: {settings.model_dump_json(exclude_defaults=True)}.",
         "Versions: "
         + ", ".join(f"{name} {version}" for name, version in stored.summary.libraries.items())

@@ -1,8 +1,10 @@
 """Running, resuming and reading an ablation study."""
 
+import time
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -17,7 +19,10 @@ from churn_core.study.protocol import Plan, Task
 from churn_core.study.results import HOLDOUT
 from churn_core.workspace import studies
 from churn_core.workspace.datasets import Dataset
+from churn_core.workspace.store import write_export
 from churn_core.workspace.studies import Study
+
+_WRITE_EVERY = 2
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,20 @@ def submit(dataset: Dataset, plan: Plan) -> tuple[str, int]:
     key = register(dataset, plan).id
     title = f"{plan.protocol.preset.capitalize()} study of {dataset.name}"
     return key, queue.submit(dataset.workspace, "study", title, key, dataset=dataset.id)
+
+
+def writing_folds(study: Study, path: Path, progress: Progress) -> Progress:
+    """A progress callback that also keeps a file up to date with the finished folds."""
+    written_at, written_share = 0.0, 0.0
+
+    def report(share: float, message: str) -> None:
+        nonlocal written_at, written_share
+        if share > written_share and time.monotonic() - written_at > _WRITE_EVERY:
+            written_at, written_share = time.monotonic(), share
+            write_export(study.table(), path)
+        progress(share, message)
+
+    return report
 
 
 def run(dataset: Dataset, study: Study, compute: Compute, progress: Progress = silent) -> None:

@@ -48,7 +48,8 @@ def _evidence(past: Population, bar: float) -> str:
     left = past.labels[rows] == 1
     next_riskiest = np.argsort(-past.probability[rows])[: watched.sum()]
     return (
-        f"Among {len(rows):,} unflagged test customers, this rule picks {watched.sum():,} and recovers "
+        f"Among {len(rows):,} unflagged test customers, this rule picks {watched.sum():,} and "
+        "recovers "
         f"{(watched & left).sum():,} of their {count(left.sum(), 'missed churner')}. Lowering the "
         f"threshold to take as many recovers {left[next_riskiest].sum():,}."
     )

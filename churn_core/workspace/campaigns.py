@@ -63,7 +63,8 @@ class Campaign:
     def changes(self) -> pd.DataFrame:
         with self.workspace.connect() as db:
             sql = (
-                "SELECT datetime(at) AS time_utc, author, customer, field, CAST(old AS TEXT) AS old, "
+                "SELECT datetime(at) AS time_utc, author, customer, field, CAST(old AS TEXT) AS "
+                "old, "
                 "CAST(new AS TEXT) AS new FROM changes WHERE campaign = ? ORDER BY rowid DESC"
             )
             return pd.read_sql_query(sql, db, params=(self.name,))
@@ -172,7 +173,8 @@ def create(
             (name, dataset.lineage, dataset.base, terms.model_dump_json()),
         )
         db.executemany(
-            "INSERT INTO members (campaign, customer, position, arm, frozen, owner) VALUES (?, ?, ?, ?, ?, ?)",
+            "INSERT INTO members (campaign, customer, position, arm, frozen, owner) VALUES (?, ?, "
+            "?, ?, ?, ?)",
             rows,
         )
     workspace.log(terms.author, f"Froze campaign {name}")

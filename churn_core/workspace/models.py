@@ -132,7 +132,8 @@ def save(
                 for file, content in member.dump().items():
                     archive.writestr(f"{component}/{fold}/{type(member).__name__}/{file}", content)
     workspace.query(
-        "INSERT INTO models SELECT ?, ?, coalesce(max(version), 0) + 1, ?, ?, ? FROM models WHERE name = ?",
+        "INSERT INTO models SELECT ?, ?, coalesce(max(version), 0) + 1, ?, ?, ? FROM models WHERE "
+        "name = ?",
         *(key, name, now(), dataset.id, summary.model_dump_json(), name),
     )
     stored = load(dataset, key)

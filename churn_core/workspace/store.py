@@ -12,8 +12,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
+import pandas as pd
 import platformdirs
 
+from churn_core.data import export
 from churn_core.errors import ChurnError
 from churn_core.workspace.migrations import MIGRATIONS
 
@@ -45,6 +47,11 @@ def atomic(path: Path) -> Iterator[Path]:
             f'Could not write "{path}" ({error.strerror or error}). What was stored before is '
             "unchanged. Check the path and the free disk space, then try again."
         ) from error
+
+
+def write_export(table: pd.DataFrame, path: Path) -> None:
+    with atomic(path) as draft:
+        export.write([table], draft)
 
 
 @dataclass(frozen=True)
