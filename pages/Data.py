@@ -44,9 +44,8 @@ left = (
     if profile.labelled
     else ""
 )
-answer(
-    f"{draft.origin.name}: {count(profile.rows, 'row')}{left}, {count(len(profile.roles.features), 'column')} to learn from."
-)
+usable = count(len(profile.roles.features), "column")
+answer(f"{draft.origin.name}: {count(profile.rows, 'row')}{left}, {usable} to learn from.")
 controls.roles(draft, prepared)
 controls.findings(draft, serious[:20], profile.roles.excluded)
 

@@ -103,7 +103,7 @@ def demo_model(_demo_folder, workspace_folder):
     return models.find(Workspace.open(), "telecom sample")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def browser():
     from playwright.sync_api import sync_playwright
 

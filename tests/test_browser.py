@@ -101,7 +101,7 @@ def test_worklist_to_campaign_to_edit_to_restart_to_measured_effect(browser, sto
     port = free_port()
     with server(port=port) as url:
         page = visit(new_page(browser), f"{url}/Worklist")
-        assert len(pd.read_excel(download(page, "Excel"))) == 200
+        assert len(pd.read_excel(download(page, "Excel"), engine="openpyxl")) == 200
         open_tab(page, "Start a campaign").get_by_label("Campaign name").fill("Winter")
         page.keyboard.press("Enter")
         expect(settled(page).get_by_text("It can detect a drop")).to_be_visible()

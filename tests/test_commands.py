@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -86,7 +87,7 @@ def test_the_commands_from_training_to_outcomes(save, bank_sample, tmp_path, mon
     for name, read in (
         ("s.csv", pd.read_csv),
         ("s.parquet", pd.read_parquet),
-        ("s.xlsx", pd.read_excel),
+        ("s.xlsx", partial(pd.read_excel, engine="openpyxl")),
     ):
         churn(
             "score",

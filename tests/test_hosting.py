@@ -1,23 +1,20 @@
 """The gate, in Chromium: sign-in against a local provider, read-only mode and Host headers."""
 
 import shutil
-import subprocess
-import sys
+from contextlib import ExitStack
 
 import pytest
 from driving import (
     PAGES,
-    answers,
     click,
     free_port,
     new_page,
-    running,
     server,
     settled,
     visit,
-    wait_for,
 )
 from playwright.sync_api import expect
+from provider import identity_provider
 
 from churn_core.workflows.population import Population
 from churn_core.workspace.store import Workspace
@@ -36,46 +33,41 @@ allow = ["ann@example.com"]
 """
 
 
-def only_local(page):
-    """The mock provider's page links a style sheet on another host; it is never fetched."""
-    page.route(lambda url: not url.startswith("http://127.0.0.1:"), lambda route: route.abort())
-    return page
-
-
-def sign_in(page, url, email):
+def sign_in(page, url):
     visit(page, url).get_by_role("button", name="Sign in").click()
-    page.locator("input[name=sub]").first.fill(email)
-    page.keyboard.press("Enter")
-    page.wait_for_url(f"{url}/**")
     page.get_by_role("button", name="Sign out").wait_for()
     return settled(page)
 
 
 def test_sign_in_holds_on_every_page_and_names_the_author(browser, stored, tmp_path):
-    port, provider_port = free_port(), free_port()
-    provider = f"http://127.0.0.1:{provider_port}"
+    port = free_port()
     (tmp_path / ".streamlit").mkdir()
-    (tmp_path / ".streamlit" / "secrets.toml").write_text(
-        SECRETS.format(port=port, provider=provider)
-    )
-    mock = [sys.executable, "-m", "oidc_provider_mock", "--port", str(provider_port)]
-    with running(mock, stderr=subprocess.DEVNULL), server(port=port, cwd=tmp_path) as url:
-        wait_for(lambda: answers(f"{provider}/.well-known/openid-configuration"))
-        page = only_local(new_page(browser))
+    with identity_provider() as provider, ExitStack() as stack:
+        (tmp_path / ".streamlit" / "secrets.toml").write_text(
+            SECRETS.format(port=port, provider=provider.url)
+        )
+        url = stack.enter_context(server(port=port, cwd=tmp_path))
+        page = new_page(browser)
         for name in reversed(PAGES):
-            visit(page, f"{url}/{name}")
-            assert page.get_by_test_id("stMain").inner_text().split("\n\n") == [
-                "Churn Workbench",
-                "Sign in",
+            visit(page, f"{url}/{name}").get_by_role("button", name="Sign in").wait_for()
+            assert page.get_by_test_id("stMain").inner_text().split() == [
+                "Churn",
+                "Workbench",
+                "Sign",
+                "in",
             ]
 
-        expect(
-            sign_in(page, url, "eve@example.com").get_by_text("not on the allow-list")
-        ).to_be_visible()
-        assert visit(page, f"{url}/Customers").get_by_test_id("stDataFrame").count() == 0
+        for provider.person in (
+            {"email": "eve@example.com"},
+            {"email": "ann@example.com", "email_verified": False},
+        ):
+            visit(sign_in(page, url), f"{url}/Customers")
+            expect(page.get_by_text("not on the allow-list")).to_be_visible()
+            assert page.get_by_test_id("stDataFrame").count() == 0
+            page.context.clear_cookies()
 
-        page = sign_in(only_local(new_page(browser)), url, "ann@example.com")
-        click(visit(page, f"{url}/Settings"), "Save")
+        provider.person = {"email": "ann@example.com", "email_verified": True}
+        click(visit(sign_in(page, url), f"{url}/Settings"), "Save")
     assert tuple(stored.workspace.query("SELECT author, action FROM activity")[-1]) == (
         "ann@example.com",
         "Changed the settings",

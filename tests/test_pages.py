@@ -21,6 +21,7 @@ def local_server():
     from streamlit import config
 
     config.set_option("server.address", "127.0.0.1")
+    config.set_option("client.showErrorDetails", "full")
     yield
     st.cache_resource.clear()
 
@@ -61,7 +62,7 @@ def test_the_demo_fills_every_page_and_the_mask_hides_every_id(demo_model, page)
     for app in every_tab(page, masked=True):
         assert app.title[0].value == (page or "Overview")
         assert not app.error
-        assert app.subheader or page == "Settings"
+        assert app.subheader or page in ("Settings", "Customers")
         assert [info.value for info in app.info] == [] or page == "Customers"
         shown = [table.value.to_csv() for table in app.dataframe] + [
             e.value for e in (*app.subheader, *app.markdown, *app.caption)

@@ -50,6 +50,7 @@ def test_ids_keep_their_zeros_and_none_is_a_value(save):
         "sep=,\n" + CLEAN,
         "Who,,Money,\n" + CLEAN,
         CLEAN.replace("churn\n", "churn\n,,EUR,y/n\n"),
+        CLEAN.replace("churn\n", "churn\n-,,-,\n"),
         CLEAN + "Total,,1199.75,\n",
         CLEAN + "\n,,,\n   \nExported by the billing system\n",
         CLEAN.replace("003", "id,plan,fee,churn\n003"),

@@ -76,10 +76,12 @@ def _locate(rows: Rows, name: str) -> tuple[int, int]:
     labels: list[int] = []
     for i, row in enumerate(rows):
         cells = [row[j] for j in numeric if j < len(row)]
-        text = sum(level_key(cell) not in vocabulary.MISSING for cell in cells)
-        worded = text * 2 >= len(numeric) > 0 and not any(map(_NUMERIC.fullmatch, cells))
+        # Beside a single column of numbers, a word in a full row is more likely a slip.
+        slip = len(numeric) == 1 and all(row) and bool(labels) and all(rows[labels[-1]])
+        worded = any(map(_is_word, cells)) and not any(map(_NUMERIC.fullmatch, cells)) and not slip
+        only_dashes = any(row) and not any(map(_is_word, row))
         wide = sum(map(bool, row)) > width / 2 and any(row[max(width - 1, 0) :])
-        if (worded and labels) or (wide and not labels):
+        if (worded or only_dashes) if labels else wide:
             labels.append(i)
         elif wide:
             break
@@ -91,6 +93,10 @@ def _locate(rows: Rows, name: str) -> tuple[int, int]:
             "Add a header, or name the header row (--header-row)."
         )
     return at, labels[-1] + 1
+
+
+def _is_word(cell: str) -> bool:
+    return level_key(cell) not in vocabulary.MISSING
 
 
 def _mostly_numeric(rows: Rows, column: int) -> bool:

@@ -281,5 +281,5 @@ def more_roles(draft: Draft, prepared: Prepared) -> None:
 
 def column_table(prepared: Prepared) -> pd.DataFrame:
     table = pd.DataFrame(column.model_dump() for column in prepared.profile.columns)
-    why = table.name.map(prepared.roles.excluded).fillna("").str.replace("_", " ")
+    why = [prepared.roles.excluded.get(name, "").replace("_", " ") for name in table.name]
     return table.rename(columns={"name": "column", "missing": "blanks"}).assign(excluded_as=why)
