@@ -1,6 +1,6 @@
 """The default model on small, noisy and rare-churn files, beside two plain models.
 
-Each case is trained five times on fresh synthetic customers and scored on 10,000 others.
+Each case is trained three times on fresh synthetic customers and scored on 10,000 others.
 """
 
 from pathlib import Path
@@ -23,7 +23,7 @@ records = []
 with fresh_workspace() as folder:
     train, test = Path(folder, "train.csv"), Path(folder, "test.csv")
     for (case, (rows, signal, rate)), generator, seed in (
-        (c, g, s) for c in CASES.items() for g in TARGETS for s in range(5)
+        (c, g, s) for c in CASES.items() for g in TARGETS for s in range(3)
     ):
         sample = generator.generate(rows + 10_000, seed + 100)
         truth = at_rate(signal * logit(sample.true_probability), rate)

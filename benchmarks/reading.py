@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 import churn_core
 
+pd.set_option("mode.max_threads", 1)
 pa.set_cpu_count(1)
 pa.set_io_thread_count(1)
 with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):

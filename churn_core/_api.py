@@ -148,9 +148,10 @@ def run_study(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Run or resume an ablation; returns the tables ``folds`` and ``comparisons``.
 
-    With ``out``, both are written to that folder, ``folds.csv`` as the results arrive.
+    With ``out``, they are written to that folder, with each cell's means and modal settings.
     """
     from churn_core.study.protocol import Plan, Protocol
+    from churn_core.study.results import by_cell
     from churn_core.workflows import study
     from churn_core.workflows.train import add_dataset
 
@@ -183,6 +184,7 @@ def run_study(
     if out is not None:
         write_export(table, Path(out, "folds.csv"))
         write_export(comparisons, Path(out, "comparisons.csv"))
+        write_export(by_cell(table), Path(out, "cells.csv"))
     return table, comparisons
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from churn_core._types import Progress
 from churn_core.jobs import queue
 from churn_core.models.model import TrainSettings
-from churn_core.workflows import demo, drivers, monitor, study, train
+from churn_core.workflows import demo, drivers, renew, study, train
 from churn_core.workspace import datasets, models, studies
 from churn_core.workspace.models import StoredModel
 from churn_core.workspace.store import Workspace
@@ -37,8 +37,8 @@ def perform(workspace: Workspace, job: queue.Job, progress: Progress) -> StoredM
         return None
     if job.kind == "refit":
         return train.refit(stored, progress)
-    renew = {"recalibrate": monitor.recalibrate, "retrain": monitor.retrain}[job.kind]
-    return renew(stored, monitor.find_batch(stored, payload["batch"]), progress)
+    make = {"recalibrate": renew.recalibrate, "retrain": renew.retrain}[job.kind]
+    return make(stored, renew.find_batch(stored, payload["batch"]), progress)
 
 
 def main(root: str, number: int) -> None:

@@ -6,7 +6,7 @@ from churn_core.charts import retention as charts
 from churn_core.ui import draw, frame, jobs, later_files
 from churn_core.ui.cache import memo, shared
 from churn_core.ui.text import answer, note, warnings_of
-from churn_core.workflows import monitor
+from churn_core.workflows import monitor, renew
 from churn_core.workflows.population import Population
 from churn_core.workspace import batches
 
@@ -60,11 +60,11 @@ else:
         ):
             if session.button(
                 kind.capitalize(),
-                not monitor.can_learn_from(batch),
+                not renew.can_learn_from(batch),
                 help=f"{tooltip} It needs 20 leavers and 20 stayers.",
             ):
-                jobs.follow(session, monitor.submit(model, batch, kind))
-    if not (compared := monitor.comparison(model)).empty:
+                jobs.follow(session, renew.submit(model, batch, kind))
+    if not (compared := renew.comparison(model)).empty:
         st.markdown(
             "**This version against the one before, on new outcomes that neither was fitted to**"
         )

@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 ROOT = Path(__file__).parents[1]
 PAGES = ["", *sorted(path.stem for path in (ROOT / "pages").glob("*.py"))]
 CHURN = [str(Path(sys.executable).with_name("churn"))]
-expect.set_options(timeout=int(os.environ.get("TO", 90_000)))
+expect.set_options(timeout=90_000)
 
 
 def free_port():
@@ -56,7 +56,7 @@ def server(*flags, port=None, command=CHURN, **options):
 
 def new_page(browser, **options):
     page = browser.new_context(viewport={"width": 1366, "height": 768}, **options).new_page()
-    page.set_default_timeout(int(os.environ.get("TO", 90_000)))
+    page.set_default_timeout(90_000)
     return page
 
 

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from churn_core import ChurnError
-from churn_core.data import delimited, sources
+from churn_core.data import columns, delimited, sources
 from churn_core.data.options import Choices, Format, ReadOptions
 from churn_core.data.prepare import prepare
 
@@ -183,6 +183,15 @@ def test_blocks_may_end_inside_a_quoted_cell(save, monkeypatch):
     monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 17)
     rows = "".join(f'C{i},"two\nlines",{i}.5\n' for i in range(20))
     assert list(read(save("id,note,n\n" + rows)).table.n) == list(np.arange(20) + 0.5)
+
+
+def test_long_files_take_shortcuts_to_the_same_table(save, telecom_sample, monkeypatch):
+    table = telecom_sample.table.astype({"Total Revenue": object})
+    table.loc[1500, "Total Revenue"] = "$1,000.50"
+    expected = read(save(table))
+    monkeypatch.setattr(columns, "_LONG", 10)
+    pd.testing.assert_frame_equal(read(save(table)).table, expected.table)
+    assert read(save(table)).profile == expected.profile
 
 
 def test_exports_of_active_and_cancelled_customers_stack_into_a_target(save):

@@ -24,6 +24,7 @@ from churn_core.workflows import (
     monitor,
     outcomes,
     playbook,
+    renew,
     watchlist,
     worklist,
 )
@@ -323,8 +324,8 @@ def test_psi_by_hand():
     assert psi(np.array([49.5, 49.5]), np.array([24.5, 74.5])) == pytest.approx(0.25 * np.log(3))
 
 
-@pytest.mark.parametrize("renew", [monitor.recalibrate, monitor.retrain])
-def test_renewal_makes_a_version_compared_on_unseen_rows(stored, save, renew):
+@pytest.mark.parametrize("make", [renew.recalibrate, renew.retrain])
+def test_renewal_makes_a_version_compared_on_unseen_rows(stored, save, make):
     later = telecom.generate(3000, seed=9)
     left = np.random.default_rng(0).random(3000) < later.true_probability / 2
     table = later.table.assign(
@@ -333,8 +334,8 @@ def test_renewal_makes_a_version_compared_on_unseen_rows(stored, save, renew):
     batch = later_files.take_in(stored, Incoming([save(table)], ReadOptions())).batch
     history = monitor.over_time(stored, (batch,)).iloc[0]
     assert history.mean_risk > 1.5 * history.churn_rate
-    renewed = renew(stored, batch)
-    old, new = monitor.comparison(renewed).itertuples()
+    renewed = make(stored, batch)
+    old, new = renew.comparison(renewed).itertuples()
     assert (old.model, new.model) == ("m@1", "m@2")
     assert old.customers == new.customers < 1000
     assert new.brier < old.brier

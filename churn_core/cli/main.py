@@ -126,7 +126,7 @@ def study(
             scheduler=scheduler,
             **options,
         )
-    print(f"Wrote folds.csv and comparisons.csv to {out}")
+    print(f"Wrote folds.csv, cells.csv and comparisons.csv to {out}")
 
 
 @cli.command()

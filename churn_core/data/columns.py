@@ -1,6 +1,7 @@
 """Deciding what each column holds, and converting it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -21,6 +22,7 @@ from churn_core.errors import ChurnError
 
 _MISSING = pa.array(sorted(vocabulary.MISSING | {"n.a.", "k.a.", "inf", "-inf", "infinity"}))
 _T = TypeVar("_T")
+_LONG = 20_000
 _CODE = r"^(0\d+|\d{16,})$"
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
@@ -49,6 +51,7 @@ def type_columns(
     columns = [_Column(name, raw[name], given.get(name, Format())) for name in raw.column_names]
     textual = [column for column in columns if not column.native]
     decimals = {mark for c in textual if c.kind == "number" for mark in c.numbers.evidence}
+    decimals |= {c.format.decimal for c in columns if c.native and c.format.decimal}
     orders = {c.dates.orders[0] for c in textual if c.kind == "date" and c.dates.shows_order}
     file = _Conventions(options, _only(decimals), _only(orders), semicolons)
     table = pd.DataFrame(
@@ -89,15 +92,33 @@ class _Column:
     def __init__(self, name: str, cells: pa.ChunkedArray, given: Format) -> None:
         self.name, self.cells, self.format = name, cells, given
         self.findings: list[Finding] = []
+        if len(cells) > _LONG and pa.types.is_string(cells.type):
+            self._shortcut()
+        cells, given = self.cells, self.format
         self.native = not pa.types.is_string(cells.type) and given.kind in (None, "number")
         if not self.native and given.kind != "text":
-            encoded = cells.cast(pa.string()).fill_null("").dictionary_encode().combine_chunks()
-            self.rows = encoded.indices.to_numpy()
-            self.texts = pc.utf8_trim_whitespace(encoded.dictionary)
+            chunks = cells.cast(pa.string()).fill_null("").dictionary_encode().chunks
+            self.rows = np.concatenate([chunk.indices.to_numpy() for chunk in chunks])
+            # The chunks share one dictionary.
+            self.texts = pc.utf8_trim_whitespace(chunks[-1].dictionary)
             self.counts = np.bincount(self.rows, minlength=len(self.texts))
             missing = pc.is_in(pc.utf8_lower(self.texts), _MISSING)
             self.filled = ~missing.to_numpy(zero_copy_only=False)
         self.kind: Kind = given.kind or ("number" if self.native else self._infer())
+
+    def _shortcut(self) -> None:
+        """Spare a long column of ids or plain decimals the search for its distinct texts."""
+        head = pc.unique(self.cells[:1000].drop_null())
+        if len(head) < 500:
+            return
+        numbers, given = Numbers(head), self.format
+        if numbers.evidence == {"."} and given.kind in (None, "number") and given.decimal != ",":
+            with suppress(pa.ArrowInvalid):
+                values = pc.if_else(pc.equal(self.cells, ""), None, self.cells).cast(pa.float64())
+                if pc.all(pc.is_finite(values)).as_py():
+                    self.cells, self.format = values, given.but(decimal=".")
+        elif len(head) == 1000 and not (given.kind or numbers.readable.any()):
+            self.format = given if dates.Dates(head).readable.any() else given.but(kind="text")
 
     @cached_property
     def numbers(self) -> Numbers:

@@ -19,16 +19,24 @@ def row_hashes(columns: list[Array]) -> Array:
     return hashes
 
 
+def _hashes(table: pd.DataFrame) -> Array:
+    return row_hashes([to_floats(table[name]) for name in table.columns])
+
+
 def twins(features: pd.DataFrame) -> Array | None:
     """A key shared by identical rows, if there are more of them than chance would give."""
     if features.columns.empty:
         return None
-    columns = [to_floats(features[name]) for name in features.columns]
-    keys = pd.factorize(row_hashes(columns))[0]
+    # A few varied columns tell most rows apart; only the others are compared in full.
+    varied = features.iloc[:1000].nunique().nlargest(5).index
+    alike = pd.Index(_hashes(features[varied])).duplicated(keep=False)
+    keys = np.arange(len(features))
+    keys[alike] = len(keys) + pd.factorize(_hashes(features[alike]))[0]
     sizes = np.bincount(keys)
-    observed = len(keys) - len(sizes)
+    observed = len(keys) - np.count_nonzero(sizes)
     if not observed:
         return None
+    columns = [to_floats(features[name]) for name in features.columns]
     rng = np.random.default_rng(0)
     by_chance = len(keys) - len(pd.unique(row_hashes([rng.permutation(c) for c in columns])))
     if observed <= 3 * by_chance:

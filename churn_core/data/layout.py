@@ -106,7 +106,7 @@ def _mostly_numeric(rows: Rows, column: int) -> bool:
 
 def drop_non_data(block: pa.Table, dropped: Counter[str], *, last: bool, totals: bool) -> pa.Table:
     """Remove blank rows, repeated headers and, if ``totals``, total rows and closing notes."""
-    blanks = sum((_is_blank(column) for column in block.columns), np.zeros(len(block), int))
+    blanks = _count_blanks(block)
     kinds = {"blank": blanks == block.num_columns, "repeated header": _repeats_header(block)}
     if totals and not kinds["blank"].all():
         usual = np.median(blanks[~kinds["blank"]])
@@ -136,10 +136,18 @@ def describe_dropped(dropped: Counter[str]) -> list[Finding]:
     return [found("rows_skipped", "info", f"Skipped {parts}.")] if dropped else []
 
 
-def _is_blank(column: pa.ChunkedArray) -> Array:
-    if not pa.types.is_string(column.type):
-        return column.is_null().to_numpy()
-    return pc.or_(pc.equal(column, ""), pc.ascii_is_space(column)).fill_null(True).to_numpy()
+def _count_blanks(block: pa.Table) -> Array:
+    texts = [column for column in block.columns if pa.types.is_string(column.type)]
+    # Looking for cells of spaces is slow, and a row of them shows in the first columns.
+    padded = any(pc.any(pc.ascii_is_space(column)).as_py() for column in texts[:2])
+    blanks = np.zeros(len(block), np.int16)
+    for column in block.columns:
+        if pa.types.is_string(column.type):
+            trimmed = pc.ascii_trim_whitespace(column) if padded else column
+            blanks += pc.binary_length(trimmed).to_numpy() == 0
+        else:
+            blanks += column.is_null().to_numpy()
+    return blanks
 
 
 def _matches(column: pa.ChunkedArray, pattern: str) -> Array:

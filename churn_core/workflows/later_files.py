@@ -74,7 +74,7 @@ def _observed(
     latest = latest_rows(table, roles)
     columns = [
         name
-        for name in (roles.id, roles.group, *roles.contacts, *roles.features)
+        for name in (roles.id, roles.group, roles.value, *roles.contacts, *roles.features)
         if name in table and name in before.table
     ]
     columns = list(dict.fromkeys(columns))
@@ -89,13 +89,18 @@ def _observed(
         outcome = np.append(present, 1 if absent_left else -1)[rows]
         known = before.active & (outcome >= 0) & before.ids.notna().to_numpy()
         then = before.table.loc[known, columns].assign(**{LABEL: outcome[known]})
-        for name in then.select_dtypes("datetime") if as_of and before.as_of else ():
-            # Keep each date as many days back as it was when the customer was scored.
-            then[name] += pd.Timestamp(as_of) - pd.Timestamp(before.as_of)
-        parts.append(then)
+        parts.append(shift_dates(then, before.as_of, as_of))
         fresh &= before.index.find(table[roles.id]) < 0
     parts.append(table.loc[fresh, columns].assign(**{LABEL: labels[fresh]}))
     return pd.concat(parts, ignore_index=True)
+
+
+def shift_dates(table: pd.DataFrame, then: date | None, now: date | None) -> pd.DataFrame:
+    """Keep each date as many days back from ``now`` as it was from ``then``."""
+    if then is None or now is None:
+        return table
+    dates = table.select_dtypes("datetime")
+    return table.assign(**{name: dates[name] + pd.Timedelta(now - then) for name in dates})
 
 
 def _record_outcomes(before: Population, table: pd.DataFrame, weekly: Weekly) -> None:
