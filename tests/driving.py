@@ -102,11 +102,20 @@ def jobs_done(page):
     return settled(page)
 
 
-def click_cell(page, x, row, **options):
-    """Tables are drawn on a canvas, so a cell is found by its position."""
+def click_cell(page, row):
+    """Tables are drawn on a canvas, so a row's first cell is clicked by its position.
+
+    A hidden copy of the table, kept for screen readers, says when the click has landed.
+    """
     grid = page.get_by_test_id("stDataFrame").first
-    height = 35
-    grid.click(position={"x": x, "y": height * (row + 1.4)}, **options)
+
+    def selected():
+        grid.click(position={"x": 40, "y": 35 * (row + 1.4)})
+        page.wait_for_timeout(1500)
+        return grid.locator("td[aria-selected=true]").count()
+
+    grid.locator("td").first.wait_for(state="attached")
+    wait_for(selected)
 
 
 def download(page, name):

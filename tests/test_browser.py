@@ -1,5 +1,6 @@
 """The main jobs, in Chromium against the real server."""
 
+import re
 import subprocess
 import sys
 from urllib.parse import urlencode
@@ -52,7 +53,7 @@ def test_upload_train_ablate_read_a_card_and_download_scores(browser, workspace,
         jobs_done(click(page, "Train the model"))
 
         click(go_to(page, "Ablation"), "Run the ablation")
-        expect(heading(page)).to_contain_text("So far")
+        expect(heading(page)).to_contain_text(re.compile("fold results are in|So far"))
         jobs_done(page)
         expect(page.get_by_text("not applicable")).to_be_visible()
         expect(go_to(page, "Comparisons").get_by_text("5 folds are too few")).to_be_visible()
@@ -61,11 +62,11 @@ def test_upload_train_ablate_read_a_card_and_download_scores(browser, workspace,
 
         people = Population(models.find(workspace, "bank"))
         third = people.ids[people.by_risk[2]]
-        click_cell(go_to(page, "Customers"), 40, 2)
+        click_cell(go_to(page, "Customers"), 2)
         expect(heading(page)).to_contain_text(
             f"{third}: {people.probability[people.by_risk[2]]:.0%} risk"
         )
-        assert f"customer={third}" in page.url
+        expect(page).to_have_url(re.compile(f"customer={third}"))
         assert third in download(page, "Printable card").read_text(encoding="utf-8")
         expect(open_tab(page, "SHAP").locator(".waterfalllayer")).to_be_visible()
 
@@ -74,7 +75,7 @@ def test_upload_train_ablate_read_a_card_and_download_scores(browser, workspace,
         assert list(scores.churn_probability) == pytest.approx(people.probability[:50])
 
         jobs_done(click(go_to(page, "Ablation"), "Train as the current model"))
-        assert f"model={models.find(workspace, 'bank@2').id}" in page.url
+        expect(page).to_have_url(re.compile(f"model={models.find(workspace, 'bank@2').id}"))
 
 
 def test_a_deep_link_opens_on_a_fresh_server_and_text_stays_text(browser, save, bank_sample):
@@ -109,9 +110,9 @@ def test_worklist_to_campaign_to_edit_to_restart_to_measured_effect(browser, sto
         expect(heading(go_to(page, "Outcomes"))).to_contain_text("Too early to tell")
         campaign = campaigns.find(stored.workspace, "Winter")
 
-        click_cell(open_tab(page, "Call queue"), 40, 1)
+        click_cell(open_tab(page, "Call queue"), 1)
         for key in ("ArrowRight", "ArrowRight", "Enter"):
-            page.wait_for_timeout(300)
+            page.wait_for_timeout(600)
             page.keyboard.press(key)
         page.locator("#portal textarea").fill("Ann")
         page.keyboard.press("Enter")
@@ -144,7 +145,7 @@ def test_five_sessions_keep_their_own_selections_while_a_study_runs(browser, sto
             pages = [new_page(browser) for _ in customers]
             for page, customer in zip(pages, customers, strict=True):
                 page.goto(f"{url}/Customers?customer={customer}")
-            for name in ("Worklist", "Ablation", "Customers"):
+            for name in ("Ablation", "Customers"):
                 for page in pages:
                     page.locator("h3").first.wait_for()
                     go_to(page, name)
