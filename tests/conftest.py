@@ -110,4 +110,5 @@ def browser():
     if (chromium := shutil.which("chromium") or os.environ.get("CHROMIUM")) is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        # Emulating a graphics card for every spinner would take a core.
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])

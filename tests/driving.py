@@ -55,7 +55,8 @@ def server(*flags, port=None, command=CHURN, **options):
 
 
 def new_page(browser, **options):
-    page = browser.new_context(viewport={"width": 1366, "height": 768}, **options).new_page()
+    screen = {"viewport": {"width": 1366, "height": 768}, "reduced_motion": "reduce"}
+    page = browser.new_context(**screen, **options).new_page()
     page.set_default_timeout(90_000)
     return page
 

@@ -147,8 +147,10 @@ def test_five_sessions_keep_their_own_selections_while_a_study_runs(browser, sto
                 page.goto(f"{url}/Customers?customer={customer}")
             for name in ("Ablation", "Customers"):
                 for page in pages:
-                    page.locator("h3").first.wait_for()
-                    go_to(page, name)
+                    heading(page).wait_for()
+                    page.get_by_test_id("stSidebar").get_by_role("link", name=name).click()
+                for page in pages:
+                    expect(settled(page).locator("h1")).to_have_text(name)
             for page, customer in zip(pages, customers, strict=True):
                 expect(heading(page)).to_contain_text(customer)
         assert queue.get(stored.workspace, job).status == "running"
@@ -195,7 +197,7 @@ def test_the_installed_wheel_opens_on_the_sample_and_trains_by_itself(
         expect(heading(page)).to_contain_text("are at high risk")
         expect(page.get_by_text("Synthetic data")).to_be_visible()
         assert page.evaluate("getComputedStyle(document.documentElement).fontSize") == "15px"
-        assert all(address.startswith((url, "data:", "blob:")) for address in requested)
+        assert [a for a in requested if not a.startswith((url, "data:", "blob:"))] == []
         (tmp_path / "report.html").write_bytes(download(page, "Download the report").read_bytes())
     offline = new_page(browser, offline=True)
     offline.goto((tmp_path / "report.html").as_uri())

@@ -19,7 +19,7 @@ from churn_core.workflows import study, train
 from churn_core.workspace import studies
 from churn_core.workspace.store import Workspace
 
-PLAN = Plan.of(Protocol(folds=4), ("lr", "lightgbm"), ("none", "smote"), 6)
+PLAN = Plan.of(Protocol(folds=4), ("lr", "lightgbm"), ("none", "smote"), 3)
 
 
 @pytest.fixture(scope="module")

@@ -67,7 +67,8 @@ def submit(workspace: Workspace, kind: str, title: str, subject: str, **payload:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                start_new_session=True,
+                # Out of reach of Ctrl-C. In a session of its own, Linux would ignore its niceness.
+                process_group=0,
             )
         born = _birth(process.pid)
         db.execute("UPDATE jobs SET pid = ?, born = ? WHERE id = ?", (process.pid, born, job))

@@ -36,6 +36,7 @@ PAGES = {
         "Settings": "settings",
     },
 }
+_MARK = str(ASSETS / "icon.svg")
 _ICONS = {page: icon for group in PAGES.values() for page, icon in group.items()}
 
 
@@ -45,7 +46,8 @@ def link(page: str, label: str | None = None) -> None:
 
 
 def open_page(title: str, needs: Needs) -> Session:
-    st.set_page_config(f"{title} · Churn Workbench", f":material/{_ICONS[title]}:", "wide", 220)
+    # A Material icon in the tab would be fetched from Google.
+    st.set_page_config(f"{title} · Churn Workbench", _MARK, "wide", 220)
     access = gate.admit()
     with errors_shown(stop=True):
         # The read-only mode has a workspace of its own, so no mistake on a page can show real data.
@@ -81,7 +83,7 @@ def _start_demo(workspace: Workspace, access: gate.Access) -> None:
 
 
 def _sidebar(access: gate.Access) -> None:
-    st.logo(str(ASSETS / "logo.svg"))
+    st.logo(str(ASSETS / "logo.svg"), icon_image=_MARK)
     with st.sidebar:
         for group, pages in PAGES.items():
             with st.container(gap="xxsmall"):
