@@ -72,15 +72,31 @@ def encode(dataset: Dataset) -> pd.DataFrame:
     return coded.fillna(coded.median())
 
 
-def _run(X: Array, y: Array, seed: int) -> _Run:
+def _split(X: Array | pd.DataFrame, y: Array, seed: int) -> list[tuple[Array, Array]]:
+    """The training and test rows, then each of them resampled."""
     X_train, X_test, y_train, y_test = train_test_split(
         X, y, test_size=0.2, stratify=y, random_state=seed
     )
+    real = [(X_train, y_train), (X_test, y_test)]
+    return [*real, *(SMOTETomek(random_state=seed).fit_resample(*part) for part in real)]
+
+
+def _with_whole_numbers(table: pd.DataFrame, y: Array) -> pd.DataFrame:
+    """The treated rows again, with integer columns, whose new values imbalanced-learn truncates."""
+    whole = table.astype({name: int for name in table if (table[name] % 1 == 0).all()})
+    records = []
+    for seed in range(_SEED, _SEED + SPLITS):
+        *_, treated, (X, truth) = _split(whole, y, seed)
+        for name, (learner, settings) in _SETTINGS.items():
+            fitted = LEARNERS[learner].build(settings, _SEED).fit(*treated)
+            scores = metrics.evaluate(truth, fitted.predict_proba(X)[:, 1], 0.5)
+            records.append({"model": name, "scored_on": RESAMPLED, **scores})
+    return pd.DataFrame(records).groupby(["model", "scored_on"], sort=False).mean()
+
+
+def _run(X: Array, y: Array, seed: int) -> _Run:
     # In the paper's order: resample, then scale.
-    treated, test = (
-        SMOTETomek(random_state=seed).fit_resample(*part)
-        for part in ((X_train, y_train), (X_test, y_test))
-    )
+    (X_train, y_train), (X_test, y_test), treated, test = _split(X, y, seed)
     scale = MinMaxScaler().fit(X_train).transform
     fitted = {}
     for name, (learner, settings) in _SETTINGS.items():
@@ -122,7 +138,15 @@ def sections(dataset: Dataset, jobs: int | None, progress: Progress) -> list[Sec
     )
     return [
         Section(
-            "Table 4. Both models, before and after calibration", [_READINGS, beside(ours, theirs)]
+            "Table 4. Both models, before and after calibration",
+            [
+                _READINGS,
+                beside(ours, theirs),
+                Heading("With whole numbers kept whole"),
+                "Resampling decimals gives new rows values such as half a credit card, by which a "
+                "model knows them for churners. The paper does not say which types it resampled.",
+                beside(_with_whole_numbers(table, y)[ours.columns], theirs),
+            ],
         ),
         Section("Table 3. Settings", [settings]),
         *_exploration(dataset, table.assign(Exited=y)),
