@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from churn_core.data import wording
 from churn_core.data.roles import Roles
 from churn_core.explain import changes, quality
 from churn_core.explain.attribution import Attributions, reasons
@@ -108,6 +109,11 @@ def test_neighbours_are_possible_customers_and_not_too_near(stored):
             np.isnan(near[:, download]), near[:, online] == schema.features[online].code("No")
         )
         assert np.mean(near[:, age] == case.x[age]) == pytest.approx(0.5, abs=0.02)
+
+
+def test_a_risk_is_never_rounded_to_a_certainty():
+    shown = [wording.risk(p) for p in (0.0, 0.005, 0.006, 0.994, 0.995, 1.0)]
+    assert shown == ["under 1%", "under 1%", "1%", "99%", "over 99%", "over 99%"]
 
 
 def test_a_card_agrees_with_the_model(stored):

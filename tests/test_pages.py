@@ -71,6 +71,14 @@ def test_the_demo_fills_every_page_and_the_mask_hides_every_id(demo_model, page)
     assert not queue.active(demo_model.workspace)
 
 
+def test_a_model_of_noise_calls_nobody_high_risk(save, bank_sample):
+    shuffled = np.random.default_rng(0).permutation(bank_sample.table.Exited)
+    churn_core.train(save(bank_sample.table.assign(Exited=shuffled)), name="m", learner="lr")
+    app = opened("")
+    assert app.subheader[0].value.startswith("The model cannot tell which of")
+    assert "no better than chance" in app.warning[0].value
+
+
 def test_pages_cope_with_dates_no_id_and_no_holdout(save):
     rng = np.random.default_rng(0)
     start = pd.Series(pd.Timestamp("2022-01-01") + pd.to_timedelta(rng.integers(0, 700, 400), "D"))

@@ -43,6 +43,13 @@ def signed(value: float, digits: int = 3) -> str:
     return f"{value:+.{digits}f}".replace("-", "−")
 
 
+def risk(probability: float) -> str:
+    """A percentage that is never rounded to a certainty."""
+    if probability >= 0.995:
+        return "over 99%"
+    return f"{probability:.0%}" if probability > 0.005 else "under 1%"
+
+
 def in_ten(share: float) -> str:
     """A share as a manager would say it: "7 in 10", "3 in 100"."""
     if 0.095 <= share < 0.95:

@@ -24,14 +24,14 @@ class Preset:
 
 
 PRESETS: dict[str, Preset] = {
-    "quick": Preset("Fixed settings, one inner split", 1, 0, tuple(TREATMENTS), 0.4),
-    "standard": Preset("Three candidates on three inner folds", 3, 3, tuple(TREATMENTS), 1.6),
+    "quick": Preset("Fixed settings, one inner split", 1, 0, tuple(TREATMENTS), 0.35),
+    "standard": Preset("Three candidates on three inner folds", 3, 3, tuple(TREATMENTS), 1.1),
     "paper": Preset(
         "Ten candidates on three inner folds",
         5,
         10,
         ("none", "class_weight", "smote", "adasyn"),
-        3.0,
+        1.8,
     ),
 }
 

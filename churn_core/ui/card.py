@@ -31,7 +31,7 @@ def show(session: Session, people: Population, row: int, barred: str | None) -> 
         action = "None needed: the risk is below the model's threshold"
     action = "None: this customer has left" if people.labels[row] == 1 else barred or action
 
-    st.subheader(plain(f"{name}: {risk:.0%} risk of leaving"), anchor=False)
+    st.subheader(plain(f"{name}: {wording.risk(risk)} risk of leaving"), anchor=False)
     note(cards.meaning(risk), overview.time_frame(people))
     (st.error if barred else st.info)(
         plain(action), icon=":material/block:" if barred else ":material/call:"
@@ -110,7 +110,7 @@ def _what_if(cards: Cards, card: Card, row: int) -> None:
     if card.flagged:
         ways = memo(cards.ways_down, row)
         st.markdown("**The smallest changes that bring the risk below the threshold**")
-        listed = "\n".join(f"- {plain(f'{change}: {risk:.0%}')}" for change, risk in ways)
+        listed = "\n".join(f"- {plain(f'{change}: {wording.risk(risk)}')}" for change, risk in ways)
         st.markdown(listed or "None: no three changes that the business can make are enough.")
     result = st.container()
     editable = [name for j, name in enumerate(schema.names) if j not in schema.derived]
@@ -143,7 +143,7 @@ def _what_if(cards: Cards, card: Card, row: int) -> None:
     change = round(100 * (risk - card.probability))
     result.metric(
         "Risk with the values below",
-        f"{risk:.0%}",
+        wording.risk(risk),
         f"{change:+} points" if change else None,
         "orange" if change > 0 else "blue",
     )

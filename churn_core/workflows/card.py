@@ -174,7 +174,7 @@ def printable(card: Card, name: str, action: str, profile: pd.DataFrame, subtitl
 
     trust = "weak: treat it with care" if card.reliability.weak else "reliable"
     before = [
-        Headlines({"risk of leaving": f"{card.probability:.0%}"}),
+        Headlines({"risk of leaving": wording.risk(card.probability)}),
         card.meaning,
         f"Action: {action}",
         Heading("Talking points"),

@@ -19,13 +19,14 @@ class Overview:
     plan: Worklist
     risk_factors: pd.Series
     quality: str
+    beats_chance: bool
 
     @property
     def headline(self) -> str:
-        return (
-            f"{self.at_risk:,} of {count(self.active, 'active customer')} are at high risk of "
-            "leaving."
-        )
+        active = count(self.active, "active customer")
+        if not self.beats_chance:
+            return f"The model cannot tell which of {active} will leave."
+        return f"{self.at_risk:,} of {active} are at high risk of leaving."
 
 
 def time_frame(people: Population) -> str:
@@ -47,4 +48,5 @@ def summarise(people: Population, request: Request) -> Overview:
         plan=worklist.build(people, request),
         risk_factors=known.importance().head(6).rename(known.risk_factor),
         quality=evaluate.in_plain_words(people.stored),
+        beats_chance=people.stored.summary.beats_chance,
     )
