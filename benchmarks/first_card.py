@@ -20,7 +20,9 @@ with fresh_workspace(), sync_playwright() as playwright:
     churn_core.train(shared("data", MAVEN), name="m")
     people = Population(models.find(Workspace.open(), "m"))
     customers = [people.ids[row] for row in people.by_risk[:7]]
-    browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
+    browser = playwright.chromium.launch(
+        executable_path=shutil.which("chromium"), args=["--disable-gpu"]
+    )
     page = browser.new_page(viewport={"width": 1366, "height": 768})
 
     def card_shown(customer: str) -> float:

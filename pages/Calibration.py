@@ -90,7 +90,7 @@ elif tab == "All methods":
 elif (study := studies.chosen(session)) and (folds := memo(study.table)).status.eq("ok").any():
     learner = st.selectbox(
         "Learner",
-        folds.learner[folds.status == "ok"].unique(),
+        folds.groupby("learner").f1.mean().dropna().sort_values(ascending=False).index,
         format_func=studies.learner_label,
         width=260,
     )

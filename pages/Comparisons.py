@@ -84,7 +84,7 @@ if tab == "Best against the rest":
         ),
         "The best against the rest",
     )
-    draw.table(rest[TESTS], "comparisons")
+    draw.table(rest[TESTS], "comparisons", column_order=TESTS[1:])
 elif tab == "Treatment effects":
     for column, key in zip(
         st.columns(2), (metric, "ece" if metric != "ece" else "brier"), strict=True

@@ -63,7 +63,7 @@ def test_the_verdict_recommends_the_simplest_equivalent_cell():
         "lr/none": "better",
     }
     assert comparison.verdict().endswith("Use Random forest: it is as good and simpler.")
-    assert Comparison.of(table, "f1", 5, band=0.001).recommended() == "lightgbm/none"
+    assert "Use LightGBM: nothing simpler" in Comparison.of(table, "f1", 5, band=0.001).verdict()
     assert Comparison.of(table, "brier", 5).ranked[0] == "lr/none"
     assert comparison.wilcoxon_caveat(3) is None
 

@@ -1,5 +1,7 @@
 """How each of our own table columns is headed, formatted and explained."""
 
+import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -94,12 +96,19 @@ _BY_FORM: dict[Form, str] = {
     "money": "customer_value cost profit net_value",
 }
 _FORM_OF = {name: form for form, names in _BY_FORM.items() for name in names.split()}
-_NAMES = {
+
+
+def _settings(params: str) -> str:
+    return ", ".join(f"{name} {value}" for name, value in json.loads(params).items())
+
+
+_NAMES: dict[str, Callable[[str], str]] = {
     "learner": lambda key: LEARNERS[key].label if key in LEARNERS else key,
     "treatment": lambda key: TREATMENTS[key].label,
     "a": lambda cell: cell_label(*cell.split("/")),
     "b": lambda cell: cell_label(*cell.split("/")),
     "metric": lambda key: METRICS.get(key, key),
+    **dict.fromkeys(["params", "params_paper"], _settings),
 }
 
 
@@ -114,7 +123,11 @@ def describe(column: pd.Series) -> Column:
 def with_labels(table: pd.DataFrame) -> pd.DataFrame:
     """Learners, treatments and metrics under the names that people know."""
     return table.assign(
-        **{name: table[name].map(label) for name, label in _NAMES.items() if name in table}
+        **{
+            name: table[name].map(label, na_action="ignore")
+            for name, label in _NAMES.items()
+            if name in table
+        }
     )
 
 

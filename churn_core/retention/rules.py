@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import Field
 
 from churn_core._types import Array, Value
-from churn_core.data.conditions import Condition, all_hold, spell
+from churn_core.data.conditions import Condition, all_hold, describe, spell
 from churn_core.data.names import match
 from churn_core.explain.attribution import Attributions
 
@@ -23,6 +23,10 @@ class Rule(Value):
     action: str = Field(min_length=1)
     cost: float | None = Field(default=None, ge=0)
     flagged_only: bool = True
+
+    @property
+    def when(self) -> str:
+        return f"{'Flagged: ' * self.flagged_only}{describe(self.conditions)}"
 
 
 class Response(Value):

@@ -143,8 +143,12 @@ class Comparison:
             text.format(outcomes[key]) for key, text in parts.items() if key in outcomes
         )
         lead = f"{label(best)} has the best {name} ({self.scores[best].mean():.3f}): {said}"
-        ending = "." if choice == best else f". Use {label(choice)}: it is as good and simpler."
-        return f"{lead} of the other cells{ending}"
+        why = (
+            "nothing simpler is shown to match it"
+            if choice == best
+            else "it is as good and simpler"
+        )
+        return f"{lead} of the other cells. Use {label(choice)}: {why}."
 
     def treatment_verdict(self) -> str | None:
         """Whether treating the imbalance helps the best learner."""

@@ -14,6 +14,7 @@ from churn_core.ui.text import plain
 from churn_core.workflows import customers
 
 _FORMATS = {"score": "%.3f", "p": "%.4f", "count": "localized", "percent": "percent"}
+_DIGITS = {"money": 0, "percent": 3}
 
 
 def tabs(*labels: str, key: str) -> str:
@@ -73,8 +74,15 @@ def column_config(
     return config
 
 
+def _rounded(rows: pd.DataFrame, verbatim: Collection[str] = ()) -> pd.DataFrame:
+    """Streamlit cuts a number off at its column's step, where the text around it rounds."""
+    forms = {name: columns.describe(rows[name]).form for name in rows if name not in verbatim}
+    digits = {name: _DIGITS[form] for name, form in forms.items() if form in _DIGITS}
+    return rows.round(digits | {"churn_probability": 2})
+
+
 def table(rows: pd.DataFrame, name: str, currency: str = "", **options: Any) -> None:
-    shown = columns.with_labels(rows)
+    shown = _rounded(columns.with_labels(rows))
     st.dataframe(
         shown,
         hide_index=True,
@@ -94,7 +102,9 @@ def customer_table(session: Session, rows: pd.DataFrame, name: str, **options: A
         if session.masked
         else rows
     )
-    config = column_config(shown, session.preferences.currency, session.dataset.profile.formats)
+    verbatim = session.dataset.profile.formats
+    shown = _rounded(shown, verbatim)
+    config = column_config(shown, session.preferences.currency, verbatim)
     st.dataframe(shown, hide_index=True, column_config=config, placeholder="", alt=name, **options)
 
 

@@ -142,7 +142,7 @@ def watch(session: Session, request: Request) -> None:
     watched = memo(watchlist.build, session.people, barred, request.eligible)
     say(
         f"{len(watched.table):,} of the {watched.examined:,} riskiest unflagged customers have "
-        "strong warning signs that others mask."
+        "strong warning signs, masked by things in their favour."
     )
     note(watched.evidence)
     draw.customer_table(session, watched.table, "Watchlist", height=290)

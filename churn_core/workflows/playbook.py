@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from churn_core.data import bands
-from churn_core.data.conditions import describe
 from churn_core.data.recipes import recipes
 from churn_core.retention.rules import Playbook, Rule, starter_rules
 from churn_core.workflows import drivers
@@ -61,7 +60,7 @@ def reach(people: Population, book: Playbook) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "rule": names,
-            "when": [describe(rule.conditions) for rule in book.rules] + ["anyone else"],
+            "when": [rule.when for rule in book.rules] + ["Anyone else"],
             "active_customers": np.round(counts * len(people.by_risk) / max(len(active), 1)).astype(
                 int
             ),
