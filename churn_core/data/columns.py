@@ -249,7 +249,7 @@ class _Column:
     def _report_blanked(self, lost: Array, noun: str) -> None:
         def describe(which: Array) -> str:
             examples = quoted(dict.fromkeys(self.texts.filter(which).to_pylist()), 3)
-            return f"{count(self.counts[which].sum(), 'value')} ({examples})"
+            return f"{count(int(self.counts[which].sum()), 'value')} ({examples})"
 
         if (marks := lost & ~self.filled & ~matches(self.texts, "^$")).any():
             self._note("missing_marks", "In {}, read as blank: " + describe(marks))

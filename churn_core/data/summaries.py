@@ -80,10 +80,10 @@ def segments(table: pd.DataFrame, churned: Array, most: int = 6) -> pd.DataFrame
     rows: list[pd.DataFrame] = []
     covered = np.zeros(len(table), bool)
     for chosen in sorted(found, key=found.__getitem__, reverse=True):
-        inside = masks[list(chosen)].all(axis=0)
-        if covered[inside].mean() < 0.5 and len(rows) < most and (inside & ~search).any():
-            covered |= inside
-            measured = churned[inside & ~search]
+        members = masks[list(chosen)].all(axis=0)
+        if covered[members].mean() < 0.5 and len(rows) < most and (members & ~search).any():
+            covered |= members
+            measured = churned[members & ~search]
             name = describe(conditions[i] for i in sorted(chosen))
             rows.append(bands.rates(bands.Bands(np.zeros(len(measured), int), [name]), measured))
     return pd.concat(rows, ignore_index=True) if rows else segments(table[[]], churned)

@@ -87,7 +87,9 @@ class Workspace:
     @contextmanager
     def connect(self) -> Iterator[sqlite3.Connection]:
         try:
-            with closing(sqlite3.connect(self.root / CATALOGUE, 60, isolation_level=None)) as db:
+            with closing(
+                sqlite3.connect(self.root / CATALOGUE, timeout=60, isolation_level=None)
+            ) as db:
                 db.row_factory = sqlite3.Row
                 db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
                 yield db
