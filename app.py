@@ -26,7 +26,7 @@ draw.figures(
         "Revenue at risk": (
             session.money(story.value_at_risk),
             "Risk × value, where a customer's value is assumed to "
-            f"be {request.assumptions.describe_value()}.",
+            f"be {request.assumptions.describe_value(session.preferences.currency)}.",
         ),
         "Worth a call": (
             f"{len(plan.rows):,}",

@@ -32,8 +32,8 @@ with top:
     else:
         answer("No customer is worth contacting at this cost, capacity and budget.")
     note(
-        "The figures below are assumptions; "
-        f"a customer is worth {request.assumptions.describe_value()}.",
+        "The figures below are assumptions; a customer is worth "
+        f"{request.assumptions.describe_value(session.preferences.currency)}.",
         overview.time_frame(session.people),
         *listed.notes,
     )

@@ -139,3 +139,22 @@ def test_a_card_agrees_with_the_model(stored):
         for text, risk in ways
     )
     assert "Churn Reason" in list(cards.profile(row).Column)
+
+
+@pytest.mark.parametrize(
+    ("effect", "expected"),
+    [
+        ([0.5, -0.9, 2.5, 3.0], "products is at either extreme"),
+        ([0.5, -0.5, -0.6, -0.7], "products is low"),
+        ([-0.3, 0.1, 2.0, 3.0], "products is high"),
+    ],
+)
+def test_a_driver_is_worded_by_its_shape(effect, expected):
+    x = np.random.default_rng(0).choice([1, 2, 3, 4], 2000, p=[0.5, 0.45, 0.04, 0.01])
+    schema = Schema(features=(Feature(name="products", kind="number"),), roles=Roles())
+    known = Attributions(schema, np.arange(2000), x[:, None] * 1.0, np.array(effect)[x - 1, None])
+    assert known.risk_factor("products") == expected
+
+
+def test_a_typed_price_keeps_its_cents():
+    assert [wording.price(amount, "$") for amount in (0.4, 1250.0)] == ["$0.40", "$1,250"]

@@ -47,7 +47,8 @@ def heatmap(folds: pd.DataFrame, plan: Plan, metric: str) -> go.Figure:
         for j, t in enumerate(plan.treatments)
     ]
     trace = go.Heatmap(z=z, colorscale=colours, showscale=False, xgap=2, ygap=2, hoverinfo="skip")
-    x = style.named_axis([TREATMENTS[t].label for t in plan.treatments], side="top")
+    labels = [TREATMENTS[t].label for t in plan.treatments]
+    x = style.named_axis(labels, side="top", range=[-0.5, len(labels) - 0.5])
     y = style.rows_axis([LEARNERS[name].label for name in plan.learners])
     return figure([trace], x, y, 50 + 34 * max(len(z), 2), annotations=notes)
 

@@ -32,11 +32,16 @@ def cell(value: Any) -> str:
     return value if isinstance(value, str) else number(value)
 
 
-def money(amount: float, currency: str) -> str:
+def money(amount: float, currency: str, digits: int = 0) -> str:
     if math.isnan(amount):
         return "unknown"
     gap = " " if currency[-1:].isalpha() else ""
-    return f"{'−' if amount <= -0.5 else ''}{currency}{gap}{abs(amount):,.0f}"
+    return f"{'−' if round(amount, digits) < 0 else ''}{currency}{gap}{abs(amount):,.{digits}f}"
+
+
+def price(amount: float, currency: str) -> str:
+    """An amount that someone typed, which keeps its cents."""
+    return money(amount, currency, 2 if amount % 1 else 0)
 
 
 def signed(value: float, digits: int = 3) -> str:

@@ -10,6 +10,7 @@ from churn_core.data.bands import digitise, edges
 from churn_core.models.schema import Feature, Schema
 
 CAUTION = "These show what the model associates with leaving, not what causes it."
+_FEWEST_AT_AN_END = 15
 
 
 def statement(feature: Feature, value: float) -> str:
@@ -83,6 +84,21 @@ class Attributions:
         return "high" if value[x >= high].mean() >= value[x <= low].mean() else "low"
 
     def risk_factor(self, name: str) -> str:
+        both = self._rises_at_both_ends(self.schema.names.index(name))
+        return f"{name} is at either extreme" if both else self.riskier_side(name)
+
+    def _rises_at_both_ends(self, j: int) -> bool:
+        known = ~np.isnan(self.X[:, j])
+        x, value = self.X[known, j], self.values[known, j]
+        end = max(_FEWEST_AT_AN_END, len(x) // 50)
+        if self.schema.features[j].categorical or len(x) < 4 * end:
+            return False
+        ranked = value[np.argsort(x, kind="stable")]
+        safest = min(band.mean() for band in np.array_split(ranked, 10))
+        lower_end = min(ranked[:end].mean(), ranked[-end:].mean())
+        return bool(lower_end > max(0, safest + np.abs(value).mean()))
+
+    def riskier_side(self, name: str) -> str:
         feature, side = self.schema.features[self.schema.names.index(name)], self.riskiest(name)
         if not isinstance(side, str):
             return statement(feature, side)

@@ -12,7 +12,7 @@ from churn_core.models.learners import LEARNERS, cell_label
 from churn_core.models.metrics import METRICS
 from churn_core.models.treatments import TREATMENTS
 
-Form = Literal["text", "score", "percent", "count", "money", "p"]
+Form = Literal["text", "score", "percent", "count", "money", "price", "p"]
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,9 @@ COLUMNS = {
         "Holdout ROC-AUC", "score", "For reporting; choose on the out-of-fold columns."
     ),
     "auc": Column("AUC alone", "score", "Cross-validated ROC-AUC of this column by itself."),
-    "mean_difference": Column("Difference", "score", "The mean of A less B over the shared folds."),
+    "mean_difference": Column(
+        "Difference", "score", "The cell less its rival, over the shared folds."
+    ),
     "p_wilcoxon": Column(
         "Wilcoxon p", "p", "Signed-rank test. Folds overlap, so it overstates evidence."
     ),
@@ -63,7 +65,7 @@ COLUMNS = {
     "p_corrected_holm": Column("Corrected p (Holm)", "p", "The verdict rests on this."),
     "cohens_dz": Column("Cohen's dz", "score", "The mean difference over its standard deviation."),
     "rank_biserial": Column(
-        "Rank-biserial r", "score", "From −1 to 1: how consistently A beats B."
+        "Rank-biserial r", "score", "From −1 to 1: how consistently the cell beats its rival."
     ),
     "low": Column("95% from", "score"),
     "high": Column("95% to", "score"),
@@ -84,6 +86,8 @@ COLUMNS = {
     "expected_net_value": Column(
         "Expected net value", "money", "Risk × value × preventable × acceptance − cost."
     ),
+    "a": Column("Cell"),
+    "b": Column("Against"),
     "band": Column("Group"),
     "time_utc": Column("Time (UTC)"),
 }
@@ -93,7 +97,8 @@ _BY_FORM: dict[Form, str] = {
         "new_values risk_before"
     ),
     "count": "customers churners blanks active_customers past_customers still_worth_calling",
-    "money": "customer_value cost profit net_value",
+    "money": "customer_value profit net_value",
+    "price": "cost",
 }
 _FORM_OF = {name: form for form, names in _BY_FORM.items() for name in names.split()}
 
@@ -143,7 +148,9 @@ def as_text(table: pd.DataFrame, currency: str = "") -> pd.DataFrame:
     def show(value: float, form: Form) -> str:
         if pd.isna(value):
             return ""
-        return wording.money(value, currency) if form == "money" else patterns[form].format(value)
+        if form in ("money", "price"):
+            return (wording.money if form == "money" else wording.price)(value, currency)
+        return patterns[form].format(value)
 
     described = [(describe(column), column) for _, column in with_labels(table).items()]
     return pd.DataFrame(

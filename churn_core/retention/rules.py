@@ -108,6 +108,6 @@ def starter_rules(drivers: Attributions, most: int = 4) -> Playbook:
             else "Call and ask about"
         )
         rules.append(
-            Rule(name=drivers.risk_factor(name), conditions=(condition,), action=f"{verb} {name}")
+            Rule(name=drivers.riskier_side(name), conditions=(condition,), action=f"{verb} {name}")
         )
     return Playbook(rules=tuple(rules))

@@ -12,7 +12,7 @@ from churn_core.data import vocabulary
 from churn_core.data.columns import kind_of
 from churn_core.data.names import require
 from churn_core.data.roles import Roles
-from churn_core.data.wording import count, number
+from churn_core.data.wording import count, number, price
 from churn_core.errors import ChurnError
 
 
@@ -41,9 +41,9 @@ class Assumptions(Value):
     def save_rate(self) -> float:
         return self.preventable * self.acceptance
 
-    def describe_value(self) -> str:
+    def describe_value(self, currency: str) -> str:
         if self.source == "figure":
-            return f"{number(self.figure)} for everyone"
+            return f"{price(self.figure, currency)} for everyone"
         extra = f" × {self.margin:.0%} margin × {number(self.months)} months"
         return f"{self.column}{extra if self.source == 'monthly' else ''}"
 

@@ -64,6 +64,7 @@ def take_uploads(session: Session, uploads: list[Any]) -> None:
         st.session_state.update(
             uploaded=ids, draft=Origin(display_name(paths[0]), paths, Choices()), undo=None
         )
+        st.rerun()
 
 
 def current(session: Session) -> Draft | None:

@@ -14,7 +14,7 @@ from churn_core.ui.text import plain
 from churn_core.workflows import customers
 
 _FORMATS = {"score": "%.3f", "p": "%.4f", "count": "localized", "percent": "percent"}
-_DIGITS = {"money": 0, "percent": 3}
+_DIGITS = {"money": 0, "price": 2, "percent": 3}
 
 
 def tabs(*labels: str, key: str) -> str:
@@ -60,9 +60,10 @@ def column_config(
                 if column.dtype.kind == "M"
                 else st.column_config.Column()
             )
-        elif about.form == "money":
+        elif about.form in ("money", "price"):
+            unit = 0.01 if about.form == "price" and (column % 1).any() else 1
             config[name] = st.column_config.NumberColumn(
-                f"{about.label} ({currency})", help=about.help, format="localized", step=1
+                f"{about.label} ({currency})", help=about.help, format="localized", step=unit
             )
         elif about.form == "text":
             config[name] = st.column_config.Column(about.label, help=about.help)

@@ -129,6 +129,8 @@ def _header(title: str, workspace: Workspace, access: gate.Access) -> Session:
         st.title(title, anchor=False)
         if company := session.preferences.company:
             st.badge(plain(company), color="gray")
+        if title == "Data" and st.session_state.get("draft"):
+            return session  # The page shows a new file, not the chosen dataset.
         if dataset and dataset.synthetic:
             st.badge("Synthetic data", color="violet")
         if key and (picked := _pick("Dataset", names, key)) != key:

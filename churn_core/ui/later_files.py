@@ -70,6 +70,8 @@ def upload(session: Session, weekly: bool) -> Population | None:
                 ),
             }
             as_of = st.date_input("As-of date", None)
+    if absent_left is None:
+        note("Answer the question above to go on.")
     if go:
         routine = later_files.Weekly(bool(absent_left), session.user) if weekly else None
         with errors_shown(), st.spinner("Reading and scoring…"), on_disk(uploads) as paths:

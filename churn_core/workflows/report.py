@@ -12,7 +12,7 @@ from churn_core.charts import model as model_charts
 from churn_core.charts import retention as retention_charts
 from churn_core.charts import study as study_charts
 from churn_core.data.columns import kind_of
-from churn_core.data.wording import count, money
+from churn_core.data.wording import count, money, price
 from churn_core.explain.attribution import CAUTION
 from churn_core.models.learners import DEFAULT
 from churn_core.report.document import Block, Heading, Headlines, Section, render
@@ -181,10 +181,10 @@ def _plan(plan: worklist.Worklist, disclosure: Disclosure, currency: str) -> lis
     assumed = request.assumptions
     curves, _, tested = worklist.backtest(people, request)
     blocks: list[Block] = [
-        f"Assumptions, not measurements: a customer is worth {assumed.describe_value()}; "
+        f"Assumptions, not measurements: a customer is worth {assumed.describe_value(currency)}; "
         f"{assumed.preventable:.0%} of churn is preventable; {assumed.acceptance:.0%} accept an "
         "offer; "
-        f"a contact costs {money(assumed.cost, currency)}.",
+        f"a contact costs {price(assumed.cost, currency)}.",
         playbook.reach(people, request.playbook).drop(columns="past_customers"),
         Heading(f"What each way of choosing would have earned on {tested:,} past customers"),
         retention_charts.profit(curves, currency),
