@@ -5,7 +5,7 @@ import streamlit as st
 from churn_core.charts import retention as charts
 from churn_core.ui import draw, frame, jobs, later_files
 from churn_core.ui.cache import memo, shared
-from churn_core.ui.text import answer, note, warnings_of
+from churn_core.ui.text import answer, note, warn, warnings_of
 from churn_core.workflows import monitor, renew
 from churn_core.workflows.population import Population
 from churn_core.workspace import batches
@@ -32,6 +32,7 @@ with st.container(horizontal=True):
 result = memo(monitor.measure_drift, shared(Population(model, batch)))
 with top:
     answer(monitor.drift_verdict(result))
+    warn(memo(monitor.decay_warning, model, batch))
 
 tab = draw.tabs("Drift", "Every column", "Performance and renewal", key="monitor-tab")
 if tab == "Drift":

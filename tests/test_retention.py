@@ -318,6 +318,19 @@ def test_drift_alarms_only_on_a_real_shift(stored, save, telecom_sample):
     assert result["columns"][0]["name"] == "Contract"
 
 
+@pytest.mark.parametrize(
+    ("rows", "shuffled", "warned"), [(2000, False, False), (2000, True, True), (12, True, False)]
+)
+def test_lost_ranking_is_warned_of_beyond_noise(stored, save, rows, shuffled, warned):
+    later = telecom.generate(2000, seed=9)
+    rng = np.random.default_rng(0)
+    left = rng.random(2000) < later.true_probability
+    status = np.where(rng.permutation(left) if shuffled else left, "Churned", "Stayed")
+    table = later.table.assign(**{ID: "N" + later.table[ID], "Customer Status": status})
+    batch = later_files.take_in(stored, Incoming([save(table[:rows])], ReadOptions())).batch
+    assert bool(monitor.decay_warning(stored, batch)) == warned
+
+
 def test_psi_by_hand():
     from churn_core.monitor.drift import psi
 

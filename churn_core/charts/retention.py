@@ -46,7 +46,14 @@ def drift(columns: pd.DataFrame, most: int = 15) -> go.Figure:
 def performance(table: pd.DataFrame) -> go.Figure:
     bars = {"mean_risk": ("Predicted to leave", NEUTRAL), "churn_rate": ("Really left", CHURN)}
     traces = [
-        go.Bar(x=table.index, y=table[key], name=name, marker_color=colour, texttemplate="%{y:.1%}")
+        go.Bar(
+            x=table.index,
+            y=table[key],
+            name=name,
+            marker_color=colour,
+            texttemplate="%{y:.1%}",
+            textfont_color="white",
+        )
         for key, (name, colour) in bars.items()
     ]
     labels = [

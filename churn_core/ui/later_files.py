@@ -133,5 +133,6 @@ def weekly_tab(session: Session) -> None:
     )
     controls = campaigns.in_open_campaigns(session.dataset, campaigns.CONTROL)
     fresh = fresh[~fresh[session.people.ids.name].isin(list(controls))]
-    draw.customer_table(session, fresh.head(500), "Newly at risk")
-    draw.download(fresh, "newly at risk")
+    if len(fresh):
+        draw.customer_table(session, fresh.head(500), "Newly at risk")
+        draw.download(fresh, "newly at risk")

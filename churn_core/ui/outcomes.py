@@ -16,7 +16,7 @@ def effect(session: Session, result: outcomes.Result) -> None:
     draw.figures(
         {
             "Customers saved": (
-                unknown if result.saved is None else f"{result.saved:,.0f}",
+                unknown if result.saved is None else f"{round(result.saved):,}".replace("-", "−"),
                 "The gap in churn between the groups × the size of the contact group.",
             ),
             "Expected saves": f"{result.expected_saves:,.0f}",

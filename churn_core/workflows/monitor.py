@@ -15,6 +15,7 @@ from churn_core.workspace.batches import LABEL, Batch
 from churn_core.workspace.models import StoredModel
 
 MOST_ROWS = 100_000
+_TOLERATED_AUC_LOSS = 0.05
 
 
 def measure_drift(people: Population) -> Drift:
@@ -77,3 +78,18 @@ def over_time(stored: StoredModel, files: tuple[Batch, ...]) -> pd.DataFrame:
         for number, batch in enumerate(files, 1)
         if batch.summary.observed
     )
+
+
+def decay_warning(stored: StoredModel, batch: Batch) -> str | None:
+    """Columns can hold still while what makes customers leave changes."""
+    if (history := over_time(stored, (batch,))).empty:
+        return None
+    now, then = history.iloc[0], stored.summary.out_of_fold["roc_auc"]
+    fewest = now.customers * min(now.churn_rate, 1 - now.churn_rate)
+    # An AUC's standard error is at most 0.5 / √(the smaller class); this allows two of them.
+    if fewest and now.roc_auc + fewest**-0.5 < then - _TOLERATED_AUC_LOSS:
+        return (
+            f"The model told this file's leavers from its stayers less well: ROC-AUC "
+            f"{now.roc_auc:.2f}, against {then:.2f} in training. Consider retraining."
+        )
+    return None
