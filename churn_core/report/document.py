@@ -36,6 +36,7 @@ class Section:
     title: str
     blocks: Sequence[Block]
     new_page: bool = False
+    two_columns: bool = False
 
 
 @cache

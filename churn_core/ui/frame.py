@@ -136,7 +136,9 @@ def _header(title: str, workspace: Workspace, access: gate.Access) -> Session:
         if key and (picked := _pick("Dataset", names, key)) != key:
             choose(picked)
             st.rerun()
-        labels = {k: f"{m.summary.settings.label} · {m.title}" for k, m in versions.items()}
+        labels = {
+            k: f"v{m.version} · {m.summary.settings.label} · {m.name}" for k, m in versions.items()
+        }
         if version and (picked := _pick("Model", labels, version)) != version:
             st.session_state["chosen"]["model"] = picked
             st.rerun()

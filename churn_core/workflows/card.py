@@ -183,6 +183,5 @@ def printable(card: Card, name: str, action: str, profile: pd.DataFrame, subtitl
         sentences(False),
         f"This explanation is {trust} (fidelity {card.reliability.fidelity:.2f}). {CAUTION}",
     ]
-    return render(
-        name, subtitle, [Section("Before the call", before), Section("Profile", [profile])]
-    )
+    values = Section("Profile", [profile.drop(columns="In the model")], two_columns=True)
+    return render(name, subtitle, [Section("Before the call", before), values])
