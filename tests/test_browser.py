@@ -7,7 +7,16 @@ from urllib.parse import urlencode
 
 import pandas as pd
 import pytest
-from driving import (
+from playwright.sync_api import expect
+
+import churn_core
+from churn_core.data.samples import bank
+from churn_core.jobs import queue
+from churn_core.study.protocol import Plan, Protocol
+from churn_core.workflows import outcomes, study
+from churn_core.workflows.population import Population
+from churn_core.workspace import campaigns, models
+from tests.driving import (
     PAGES,
     ROOT,
     click,
@@ -24,15 +33,6 @@ from driving import (
     visit,
     wait_for,
 )
-from playwright.sync_api import expect
-
-import churn_core
-from churn_core.data.samples import bank
-from churn_core.jobs import queue
-from churn_core.study.protocol import Plan, Protocol
-from churn_core.workflows import outcomes, study
-from churn_core.workflows.population import Population
-from churn_core.workspace import campaigns, models
 
 pytestmark = pytest.mark.browser
 

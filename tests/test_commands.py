@@ -7,14 +7,14 @@ from functools import partial
 
 import pandas as pd
 import pytest
-from conftest import real_file
-from driving import CHURN
 from typer.testing import CliRunner
 
 import churn_core
 from churn_core.cli.main import cli
 from churn_core.workflows import demo, drivers
 from churn_core.workflows.population import Population
+from tests.conftest import real_file
+from tests.driving import CHURN
 
 
 def churn(*arguments):

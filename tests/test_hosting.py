@@ -4,7 +4,11 @@ import shutil
 from contextlib import ExitStack
 
 import pytest
-from driving import (
+from playwright.sync_api import expect
+
+from churn_core.workflows.population import Population
+from churn_core.workspace.store import Workspace
+from tests.driving import (
     PAGES,
     click,
     free_port,
@@ -13,11 +17,7 @@ from driving import (
     settled,
     visit,
 )
-from playwright.sync_api import expect
-from provider import identity_provider
-
-from churn_core.workflows.population import Population
-from churn_core.workspace.store import Workspace
+from tests.provider import identity_provider
 
 pytestmark = pytest.mark.browser
 SECRETS = """

@@ -7,7 +7,6 @@ from contextlib import ExitStack
 import pandas as pd
 import psutil
 import pytest
-from driving import free_port, running, wait_for
 
 import churn_core
 from churn_core.data.options import Choices
@@ -18,6 +17,7 @@ from churn_core.study.protocol import Plan, Protocol
 from churn_core.workflows import study, train
 from churn_core.workspace import studies
 from churn_core.workspace.store import Workspace
+from tests.driving import free_port, running, wait_for
 
 PLAN = Plan.of(Protocol(folds=4), ("lr", "lightgbm"), ("none", "smote"), 3)
 

@@ -4,7 +4,6 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import real_file
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
@@ -31,6 +30,7 @@ from churn_core.models.treatments import TREATMENTS, Balance, Rows
 from churn_core.monitor import fairness
 from churn_core.workflows import evaluate, train
 from churn_core.workspace import models
+from tests.conftest import real_file
 
 
 @pytest.fixture

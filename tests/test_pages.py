@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import streamlit as st
-from driving import PAGES, ROOT
 from streamlit.testing.v1 import AppTest
 
 import churn_core
@@ -14,6 +13,7 @@ from churn_core.jobs import queue
 from churn_core.ui import gate
 from churn_core.workflows import playbook, worklist
 from churn_core.workspace import campaigns
+from tests.driving import PAGES, ROOT
 
 
 @pytest.fixture(autouse=True)

@@ -4,7 +4,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import manifest, real_file
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import coo_array
@@ -14,6 +13,7 @@ import churn_core
 from churn_core.data import groups
 from churn_core.data.options import Choices, Ratio
 from churn_core.data.prepare import prepare
+from tests.conftest import manifest, real_file
 
 RNG = np.random.default_rng(0)
 LEFT = RNG.random(600) < 0.25

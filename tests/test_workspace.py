@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from driving import CHURN
 
 import churn_core
 from churn_core import ChurnError
@@ -26,8 +25,9 @@ from churn_core.workspace import (
     studies,
 )
 from churn_core.workspace.store import Workspace
+from tests.driving import CHURN
 
-RELEASED = Path(__file__).parent / "workspaces"
+RELEASED = Path(__file__).parent / "release" / "workspaces"
 MONEY = {
     "model": "m",
     "value": 1000,
