@@ -5,10 +5,13 @@ import streamlit as st
 from churn_core.charts import style
 from churn_core.data.wording import count
 from churn_core.explain.attribution import CAUTION
-from churn_core.ui import assumptions, draw, frame
-from churn_core.ui.cache import memo
-from churn_core.ui.text import answer, note, say
-from churn_core.workflows import outcomes, overview
+from churn_core.ui.shell import frame
+from churn_core.ui.shell.cache import memo
+from churn_core.ui.views import assumptions
+from churn_core.ui.widgets import draw
+from churn_core.ui.widgets.text import answer, note, say
+from churn_core.workflows.retain import outcomes
+from churn_core.workflows.understand import overview
 from churn_core.workspace import campaigns
 
 session = frame.open_page("Overview", needs=frame.MODEL)
@@ -68,7 +71,7 @@ with trust:
         named = 25 * st.checkbox("Name the first 25 customers")
 
         def report() -> str:
-            from churn_core.workflows.report import Disclosure, build
+            from churn_core.workflows.operate.report import Disclosure, build
 
             return build(people, Disclosure(named, masked), request)
 

@@ -10,8 +10,9 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 from sklearn.model_selection import train_test_split
 
 import churn_core
-from churn_core.data.options import Choices
+from churn_core.data.options import Choices, ReadOptions
 from churn_core.data.prepare import prepare
+from churn_core.data.sources.raw import Files
 from churn_core.models.calibration import ece
 from churn_core.workflows.population import Population
 from churn_core.workspace import models
@@ -24,7 +25,7 @@ with fresh_workspace() as folder:
         path = shared("data", name)
         rows, y = (
             pd.read_csv(path, dtype=str, keep_default_na=False),
-            prepare([path], Choices()).labels,
+            prepare(Files.of(path).read(ReadOptions()), Choices()).labels,
         )
         for seed in peers.seed.unique():
             parts = train_test_split(

@@ -8,8 +8,8 @@ from common import MAVEN, fresh_workspace, shared
 import churn_core
 from churn_core.explain.classic import classic
 from churn_core.explain.surrogate import faithful
-from churn_core.workflows import drivers
 from churn_core.workflows.population import Population
+from churn_core.workflows.understand import drivers
 from churn_core.workspace import models
 from churn_core.workspace.store import Workspace
 

@@ -78,7 +78,7 @@ def bare_scoring(path: str) -> dict[str, float]:
     started = time.perf_counter()
     table = pd.read_csv(path, keep_default_na=False, na_values=[""])
     spent = time.perf_counter() - started
-    X = stored.head.inputs.matrix(table)
+    X = stored.spec.inputs.matrix(table)
     with ThreadPoolExecutor(THREADS) as pool:
         for block in np.array_split(X, len(X) // 100_000 + 1):
             encoded = [np.ascontiguousarray(member.design.transform(block)) for member in boosted]

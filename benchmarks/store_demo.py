@@ -8,7 +8,9 @@ import json
 
 from churn_core.models.model import TrainSettings
 from churn_core.study.protocol import Plan, Protocol
-from churn_core.workflows import demo, drivers, study, train
+from churn_core.workflows.build import study, train
+from churn_core.workflows.operate import demo
+from churn_core.workflows.understand import drivers
 from churn_core.workspace import models
 from churn_core.workspace.store import Workspace
 

@@ -9,23 +9,18 @@ is private and may change in any release.
 >>> churn_core.score("july.csv", model="june").head()  # doctest: +SKIP
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from churn_core.errors import ChurnError
 
 if TYPE_CHECKING:
-    from churn_core._api import (
-        drift,
-        explain_customer,
-        explanation_quality,
-        inspect,
-        outcomes,
-        run_study,
-        score,
-        train,
-        worklist,
-        write_report,
-    )
+    from churn_core._api.build import inspect, train
+    from churn_core._api.explain import explain_customer, explanation_quality
+    from churn_core._api.reporting import write_report
+    from churn_core._api.retain import outcomes, worklist
+    from churn_core._api.scoring import drift, score
+    from churn_core._api.study import run_study
 
 __all__ = [
     "ChurnError",
@@ -41,11 +36,22 @@ __all__ = [
     "write_report",
 ]
 
+_MODULES = {
+    "drift": "scoring",
+    "explain_customer": "explain",
+    "explanation_quality": "explain",
+    "inspect": "build",
+    "outcomes": "retain",
+    "run_study": "study",
+    "score": "scoring",
+    "train": "build",
+    "worklist": "retain",
+    "write_report": "reporting",
+}
+
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that importing any part of the package does not import all of it.
-    if name not in __all__:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from churn_core import _api
-
-    return getattr(_api, name)
+    return getattr(import_module(f"churn_core._api.{_MODULES[name]}"), name)

@@ -26,7 +26,7 @@ class Value(BaseModel):
         frozen=True, extra="forbid", defer_build=True, ser_json_inf_nan="constants"
     )
 
-    def but(self, **changes: Any) -> Self:
+    def with_changes(self, **changes: Any) -> Self:
         """A validated copy with some fields changed."""
         return type(self)(**{**dict(self), **changes})
 

@@ -9,7 +9,9 @@ from pathlib import Path
 from churn_core._types import Progress
 from churn_core.jobs import queue
 from churn_core.models.model import TrainSettings
-from churn_core.workflows import demo, drivers, renew, study, train
+from churn_core.workflows.build import renew, study, train
+from churn_core.workflows.operate import demo
+from churn_core.workflows.understand import drivers
 from churn_core.workspace import datasets, models, studies
 from churn_core.workspace.models import StoredModel
 from churn_core.workspace.store import Workspace

@@ -3,8 +3,10 @@
 import streamlit as st
 
 from churn_core.jobs import queue
-from churn_core.ui import ablation, draw, frame, jobs, studies
-from churn_core.ui.text import answer
+from churn_core.ui.shell import frame, jobs
+from churn_core.ui.views import ablation, studies
+from churn_core.ui.widgets import draw
+from churn_core.ui.widgets.text import answer
 
 session = frame.open_page("Ablation", needs=frame.DATASET)
 

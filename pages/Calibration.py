@@ -5,10 +5,12 @@ import streamlit as st
 from churn_core.charts import model as charts
 from churn_core.charts import study as study_charts
 from churn_core.models.calibration import METHODS
-from churn_core.ui import draw, frame, jobs, studies
-from churn_core.ui.cache import memo
-from churn_core.ui.text import answer, note
-from churn_core.workflows import evaluate, train
+from churn_core.ui.shell import frame, jobs
+from churn_core.ui.shell.cache import memo
+from churn_core.ui.views import studies
+from churn_core.ui.widgets import draw
+from churn_core.ui.widgets.text import answer, note
+from churn_core.workflows.build import evaluate, train
 
 session = frame.open_page("Calibration", needs=frame.MODEL)
 model = session.model
@@ -36,7 +38,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         jobs.follow(
             session,
             train.submit(
-                session.dataset, model.name, model.summary.settings.but(calibration=method)
+                session.dataset, model.name, model.summary.settings.with_changes(calibration=method)
             ),
         )
 pair = {"Before": METHODS[0], f"After {method}": method}

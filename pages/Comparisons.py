@@ -4,9 +4,11 @@ import streamlit as st
 
 from churn_core.charts import study as charts
 from churn_core.study.statistics import COMPARABLE, Comparison, label
-from churn_core.ui import draw, frame, studies
-from churn_core.ui.cache import memo
-from churn_core.ui.text import answer, note, warn
+from churn_core.ui.shell import frame
+from churn_core.ui.shell.cache import memo
+from churn_core.ui.views import studies
+from churn_core.ui.widgets import draw
+from churn_core.ui.widgets.text import answer, note, warn
 
 TESTS = [
     "a",

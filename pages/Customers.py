@@ -1,6 +1,8 @@
 """Who is at risk? One customer's card: why, and what would change it?"""
 
-from churn_core.ui import customer_list, draw, frame, later_files
+from churn_core.ui.shell import frame
+from churn_core.ui.views import batch_upload, customer_list
+from churn_core.ui.widgets import draw
 
 session = frame.open_page("Customers", needs=frame.MODEL)
 
@@ -8,6 +10,6 @@ tab = draw.tabs("Who is at risk", "Score a file", "Weekly upload", key="customer
 if tab == "Who is at risk":
     customer_list.show(session)
 elif tab == "Score a file":
-    later_files.score_tab(session)
+    batch_upload.score_tab(session)
 else:
-    later_files.weekly_tab(session)
+    batch_upload.weekly_tab(session)

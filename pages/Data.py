@@ -5,12 +5,13 @@ import streamlit as st
 
 from churn_core.data.wording import count
 from churn_core.models.model import TrainSettings
-from churn_core.ui import data_controls as controls
-from churn_core.ui import draft as drafts
-from churn_core.ui import draw, frame, jobs
-from churn_core.ui.session import choose
-from churn_core.ui.text import answer, errors_shown, note, plain
-from churn_core.workflows import train
+from churn_core.ui.shell import frame, jobs
+from churn_core.ui.shell.session import choose
+from churn_core.ui.views import data_controls as controls
+from churn_core.ui.views import draft as drafts
+from churn_core.ui.widgets import draw
+from churn_core.ui.widgets.text import answer, errors_shown, note, plain
+from churn_core.workflows.build import train
 from churn_core.workspace import datasets
 
 session = frame.open_page("Data", needs=frame.NOTHING)

@@ -4,10 +4,11 @@ import streamlit as st
 
 from churn_core.charts import explain as charts
 from churn_core.explain.attribution import CAUTION
-from churn_core.ui import conditions, draw, frame, jobs
-from churn_core.ui.cache import memo
-from churn_core.ui.text import answer, note, say
-from churn_core.workflows import drivers
+from churn_core.ui.shell import frame, jobs
+from churn_core.ui.shell.cache import memo
+from churn_core.ui.widgets import conditions, draw
+from churn_core.ui.widgets.text import answer, note, say
+from churn_core.workflows.understand import drivers
 
 session = frame.open_page("Drivers", needs=frame.MODEL)
 model = session.model

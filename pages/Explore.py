@@ -3,11 +3,12 @@
 import streamlit as st
 
 from churn_core.charts import data as charts
-from churn_core.ui import draw, frame
-from churn_core.ui import explore as tabs
-from churn_core.ui.cache import memo, shared
-from churn_core.ui.text import answer, note
-from churn_core.workflows.explore import Explorer
+from churn_core.ui.shell import frame
+from churn_core.ui.shell.cache import memo, shared
+from churn_core.ui.views import explore as tabs
+from churn_core.ui.widgets import draw
+from churn_core.ui.widgets.text import answer, note
+from churn_core.workflows.understand.explore import Explorer
 
 session = frame.open_page("Explore", needs=frame.DATASET)
 explorer, profile = shared(Explorer(session.dataset)), session.dataset.profile

@@ -4,11 +4,12 @@ import streamlit as st
 
 from churn_core.charts import explain
 from churn_core.charts import model as charts
-from churn_core.ui import draw, frame
-from churn_core.ui import model as tabs
-from churn_core.ui.cache import memo
-from churn_core.ui.text import answer, note
-from churn_core.workflows import evaluate
+from churn_core.ui.shell import frame
+from churn_core.ui.shell.cache import memo
+from churn_core.ui.views import model as tabs
+from churn_core.ui.widgets import draw
+from churn_core.ui.widgets.text import answer, note
+from churn_core.workflows.build import evaluate
 
 session = frame.open_page("Model", needs=frame.MODEL)
 model = session.model

@@ -3,10 +3,13 @@
 import streamlit as st
 
 from churn_core.charts import retention as charts
-from churn_core.ui import draw, frame, jobs, later_files
-from churn_core.ui.cache import memo, shared
-from churn_core.ui.text import answer, note, warn, warnings_of
-from churn_core.workflows import monitor, renew
+from churn_core.ui.shell import frame, jobs
+from churn_core.ui.shell.cache import memo, shared
+from churn_core.ui.views import batch_upload
+from churn_core.ui.widgets import draw
+from churn_core.ui.widgets.text import answer, note, warn, warnings_of
+from churn_core.workflows.build import renew
+from churn_core.workflows.operate import monitor
 from churn_core.workflows.population import Population
 from churn_core.workspace import batches
 
@@ -14,7 +17,7 @@ session = frame.open_page("Monitor", needs=frame.MODEL)
 model, files = session.model, batches.of_dataset(session.dataset)
 if not files:
     answer("Score a later customer file to see whether the customer base has moved.")
-    if later_files.upload(session, weekly=False):
+    if batch_upload.upload(session, weekly=False):
         st.rerun()
     st.stop()
 
@@ -27,7 +30,7 @@ with st.container(horizontal=True):
         )
     ]
     with st.popover("Add a file", icon=":material/upload_file:"):
-        if later_files.upload(session, weekly=False):
+        if batch_upload.upload(session, weekly=False):
             st.rerun()
 result = memo(monitor.measure_drift, shared(Population(model, batch)))
 with top:

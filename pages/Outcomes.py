@@ -2,10 +2,12 @@
 
 import streamlit as st
 
-from churn_core.ui import call_queue, draw, frame
-from churn_core.ui import outcomes as tabs
-from churn_core.ui.text import answer, note
-from churn_core.workflows import customers, outcomes
+from churn_core.ui.shell import frame
+from churn_core.ui.views import call_queue
+from churn_core.ui.views import outcomes as tabs
+from churn_core.ui.widgets import draw
+from churn_core.ui.widgets.text import answer, note
+from churn_core.workflows.retain import customers, outcomes
 from churn_core.workspace import campaigns
 
 POOLED = "All campaigns, pooled"

@@ -6,10 +6,11 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
-from churn_core.ui import draw, frame, jobs
-from churn_core.ui.session import flash
-from churn_core.ui.text import errors_shown, note, say
-from churn_core.workflows import demo, manage
+from churn_core.ui.shell import frame, jobs
+from churn_core.ui.shell.session import flash
+from churn_core.ui.widgets import draw
+from churn_core.ui.widgets.text import errors_shown, note, say
+from churn_core.workflows.operate import demo, manage
 from churn_core.workspace import backup
 
 session = frame.open_page("Settings", needs=frame.NOTHING)

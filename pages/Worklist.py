@@ -3,11 +3,14 @@
 import streamlit as st
 
 from churn_core.data.wording import count
-from churn_core.ui import assumptions, draw, frame, rules
-from churn_core.ui import worklist as tabs
-from churn_core.ui.cache import memo
-from churn_core.ui.text import answer, note
-from churn_core.workflows import overview, worklist
+from churn_core.ui.shell import frame
+from churn_core.ui.shell.cache import memo
+from churn_core.ui.views import assumptions, rules
+from churn_core.ui.views import worklist as tabs
+from churn_core.ui.widgets import draw
+from churn_core.ui.widgets.text import answer, note
+from churn_core.workflows.retain import worklist
+from churn_core.workflows.understand import overview
 
 session = frame.open_page("Worklist", needs=frame.MODEL)
 

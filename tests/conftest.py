@@ -7,9 +7,12 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from churn_core.data.options import Choices
+from churn_core.data.prepare import prepare
 from churn_core.data.samples import bank, telecom
+from churn_core.data.sources.raw import Files
 from churn_core.models.model import TrainSettings
-from churn_core.workflows import demo, train
+from churn_core.workflows.build import train
+from churn_core.workflows.operate import demo
 from churn_core.workspace import models
 from churn_core.workspace.store import Workspace
 
@@ -29,6 +32,11 @@ def real_file(name):
     if not (SHARED / name).exists():
         pytest.skip("the public files are not in ../shared/data")
     return SHARED / name
+
+
+def prepare_file(path, choices=None):
+    choices = choices or Choices()
+    return prepare(Files.of(path).read(choices.read), choices)
 
 
 def manifest():
@@ -77,7 +85,7 @@ def _trained_folder(tmp_path_factory, telecom_sample):
     folder = tmp_path_factory.mktemp("trained")
     telecom_sample.table.to_csv(folder / "telecom.csv", index=False)
     dataset = train.add_dataset(
-        Workspace.open(folder / "workspace"), [folder / "telecom.csv"], Choices()
+        Workspace.open(folder / "workspace"), Files.of(folder / "telecom.csv"), Choices()
     )
     train.train(dataset, "m", TrainSettings())
     return folder / "workspace"

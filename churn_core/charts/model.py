@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from churn_core._types import Array
 from churn_core.charts import style
 from churn_core.charts.style import CHURN, NEUTRAL, SERIES, STAY, figure, guide, percent
-from churn_core.models.metrics import Confusion
+from churn_core.models.evaluation.metrics import Confusion
 
 Curves = Mapping[str, pd.DataFrame]
 _UNIT = {"range": [0, 1.02]}
@@ -68,7 +68,7 @@ def lift(curves: Curves) -> go.Figure:
 
 
 def confusion(counts: Confusion) -> go.Figure:
-    cells = np.array([[counts.caught, counts.missed], [counts.false_alarms, counts.left_alone]])
+    cells = np.array([[counts.caught, counts.missed], [counts.false_alarms, counts.true_negatives]])
     names = [["caught", "missed"], ["false alarms", "rightly left alone"]]
     shares = cells / np.maximum(cells.sum(axis=1, keepdims=True), 1)
     trace = go.Heatmap(

@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from churn_core.charts import style
 from churn_core.charts.style import CHURN, NEUTRAL, SERIES, figure, percent
-from churn_core.data.bands import wilson
+from churn_core.data.summaries.intervals import wilson
 from churn_core.retention.effect import Arm
 
 

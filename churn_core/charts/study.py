@@ -7,8 +7,8 @@ import plotly.graph_objects as go
 from churn_core.charts import style
 from churn_core.charts.model import grouped_bars
 from churn_core.charts.style import ACCENT, CHURN, NEUTRAL, SERIES, STAY, figure
+from churn_core.models.evaluation.metrics import LOWER_IS_BETTER
 from churn_core.models.learners import LEARNERS, cell_label
-from churn_core.models.metrics import LOWER_IS_BETTER
 from churn_core.models.treatments import TREATMENTS
 from churn_core.study.protocol import Plan
 from churn_core.study.results import by_cell

@@ -47,7 +47,8 @@ def models(
     """List the stored models, switch to one, or delete one."""
     import getpass
 
-    from churn_core.workflows import evaluate, manage
+    from churn_core.workflows.build import evaluate
+    from churn_core.workflows.operate import manage
     from churn_core.workspace import models as stored
     from churn_core.workspace.store import Workspace
 
@@ -74,3 +75,6 @@ def restore(file: Annotated[Path, Argument(help="A zip file from `churn backup`.
     from churn_core.workspace.store import default_root
 
     print(f"Restored into {backup.restore(file, default_root()).root}")
+
+
+COMMANDS = (app, models, backup, restore)

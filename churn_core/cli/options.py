@@ -11,6 +11,8 @@ from typer import Argument, Option
 File = Annotated[Path, Argument(help="CSV, TSV, text, xlsx or Parquet, plain or in gzip or zip.")]
 Model = Annotated[str, Option(help="A model's name, or NAME@2 for one version.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
+Out = Annotated[Path, Option(help="A .csv, .parquet or .xlsx file to write.")]
+Folder = Annotated[Path, Option(help="The folder to write into.")]
 Jobs = Annotated[int | None, Option(min=1, help="Worker processes; by default one a core.")]
 
 Flags = dict[str, tuple[Any, str]]

@@ -13,6 +13,8 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Table
 from rich.text import Text
 
+from churn_core.errors import ChurnError
+
 
 def show(result: dict[str, Any], as_json: bool) -> None:
     if as_json:
@@ -30,6 +32,16 @@ def show(result: dict[str, Any], as_json: bool) -> None:
             console.print(Text(f"{key}: {_plain(value)}"))
 
 
+def check_folder(folder: Path) -> None:
+    """Before the work, not after it."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ChurnError(
+            f'Cannot write into "{folder}" ({error.strerror}). Choose another folder.'
+        ) from error
+
+
 def write_table(table: Any, out: Path) -> None:
     from churn_core.workspace.store import write_export
 
@@ -40,7 +52,7 @@ def write_table(table: Any, out: Path) -> None:
 @contextmanager
 def progress_bar() -> Iterator[None]:
     """Show the progress of API calls: a bar on a terminal, else a line for each tenth."""
-    from churn_core._api import show_progress
+    from churn_core._api.feedback import show_progress
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeRemainingColumn()
     bar = Progress(

@@ -8,9 +8,9 @@ import pandas as pd
 
 from churn_core._types import Array, Value
 from churn_core.data import wording
-from churn_core.data.columns import kind_of, parse_value
-from churn_core.data.levels import match_levels
 from churn_core.data.names import require
+from churn_core.data.parsing.columns import kind_of, parse_value
+from churn_core.data.parsing.levels import match_levels
 from churn_core.errors import ChurnError
 
 Test = Literal[
@@ -41,7 +41,7 @@ class Condition(Value):
         """With "high" and "low" turned into the reference data's upper and lower quartiles."""
         column = reference[require(self.column, reference.columns)]
         if self.test not in _QUANTILES:
-            return self.but(column=column.name)
+            return self.with_changes(column=column.name)
         self._require_order(column)
         bound = column.quantile(_QUANTILES[self.test], interpolation="nearest")
         test: Test = "at least" if self.test == "is high" else "at most"

@@ -58,7 +58,7 @@ def xlsx_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
     return stream.getvalue()
 
 
-def _defuse(column: pd.Series) -> pd.Series:
+def _escape_formulas(column: pd.Series) -> pd.Series:
     if column.dtype.kind != "O":
         return column
     text = column.astype("str")
@@ -68,8 +68,10 @@ def _defuse(column: pd.Series) -> pd.Series:
 
 def _write_csv(blocks: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
     for number, block in enumerate(blocks):
-        header = list(_defuse(block.columns.to_series())) if number == 0 else False
-        safe = pd.DataFrame({i: _defuse(column) for i, (_, column) in enumerate(block.items())})
+        header = list(_escape_formulas(block.columns.to_series())) if number == 0 else False
+        safe = pd.DataFrame(
+            {i: _escape_formulas(column) for i, (_, column) in enumerate(block.items())}
+        )
         safe.to_csv(stream, index=False, header=header, float_format="%.12g", lineterminator="\r\n")
 
 

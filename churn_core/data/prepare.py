@@ -1,24 +1,24 @@
-"""From files and the user's choices to a typed table with roles and findings."""
+"""From a raw table and the user's choices to a typed table with roles and findings."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from churn_core._types import Array, Value
-from churn_core.data import checks, gaps, groups, leaks, recipes, roles, target
+from churn_core.data import checks, roles
 from churn_core.data import vocabulary as words
-from churn_core.data.columns import kind_of, type_columns
-from churn_core.data.combine import ORIGIN
+from churn_core.data.checks import leaks
 from churn_core.data.findings import SEVERITIES, Finding, found
-from churn_core.data.levels import as_text
 from churn_core.data.names import match, require
 from churn_core.data.options import Choices, Format, Kind, Ratio
-from churn_core.data.raw import RawReader
-from churn_core.data.roles import Roles, first, named
+from churn_core.data.parsing.columns import kind_of, type_columns
+from churn_core.data.parsing.levels import as_text
+from churn_core.data.roles import Roles, first, gaps, groups, named, recipes, target
+from churn_core.data.sources import RawTable
+from churn_core.data.sources.combine import ORIGIN
 from churn_core.data.wording import cell, count, quoted
 from churn_core.errors import ChurnError
 
@@ -59,27 +59,26 @@ class Prepared:
         return self.profile.roles
 
 
-def prepare(paths: Sequence[Path], choices: Choices) -> Prepared:
-    return _Preparation(paths, choices).finish()
+def prepare(raw: RawTable, choices: Choices) -> Prepared:
+    return _Preparation(raw, choices).finish()
 
 
 class _Preparation:
-    def __init__(self, paths: Sequence[Path], choices: Choices) -> None:
+    def __init__(self, raw: RawTable, choices: Choices) -> None:
         self.choices = choices
-        self.reader = RawReader(paths, choices.read)
-        raw = self.reader.table()
-        typed = type_columns(raw, choices.read, self.reader.semicolons)
+        self.raw = raw
+        typed = type_columns(raw.cells, choices.read, self.raw.semicolons)
         self.table, self.formats = typed.table, typed.formats
         self.included = self._columns(choices.include)
         self.excluded = dict.fromkeys(self._columns(choices.exclude), "excluded by you")
         self.recipe = recipes.recognise(self.table.columns) if choices.use_recipe else None
         self.target = target.choose(self.table, choices.target, choices.positive)
-        self.findings = [*self.reader.findings, *self.target.findings]
+        self.findings = [*self.raw.findings, *self.target.findings]
 
         self._find_identities()
         verbatim = {*self.identifiers, *self.contacts, self.id, self.group} - self.included
         for name in filter(None, verbatim):
-            self.table[name] = as_text(raw[name])
+            self.table[name] = as_text(raw.cells[name])
         self.findings += [finding for finding in typed.findings if finding.column not in verbatim]
         self._drop_duplicates()
         self.sentinels = {} if choices.keep_sentinels else self._blank_sentinels()
@@ -94,10 +93,10 @@ class _Preparation:
     def finish(self) -> Prepared:
         own_columns = list(self.table.columns)
         settled = self._roles(self._features())
-        subject = checks.Subject(self.table, settled, self.labels, self.sample)
+        subject = checks.CheckedTable(self.table, settled, self.labels, self.sample)
         self.findings += [finding for check in checks.CHECKS for finding in check(subject)]
         linked = self._link_rows(settled)
-        findings = [self._defuse(finding, settled) for finding in self.findings]
+        findings = [self._downgrade_if_unused(finding, settled) for finding in self.findings]
         profile = Profile(
             rows=len(self.table),
             labelled=int((self.labels >= 0).sum()),
@@ -105,9 +104,12 @@ class _Preparation:
             roles=settled,
             columns=tuple(_describe(self.table[name], settled) for name in own_columns),
             findings=tuple(sorted(findings, key=lambda f: SEVERITIES.index(f.severity))),
-            formats={n: form.but(kind=kind_of(self.table[n])) for n, form in self.formats.items()},
-            sheets=tuple(self.reader.sheets),
-            sheets_read=tuple(self.reader.sheets_read),
+            formats={
+                n: form.with_changes(kind=kind_of(self.table[n]))
+                for n, form in self.formats.items()
+            },
+            sheets=tuple(self.raw.sheets),
+            sheets_read=tuple(self.raw.sheets_read),
         )
         return Prepared(self.table, self.labels, linked, profile)
 
@@ -173,7 +175,7 @@ class _Preparation:
             if finding and finding.code != "possible_leak":
                 kept = name in self.included
                 outcome = "You put it back." if kept else "It is not modelled."
-                self.findings.append(finding.but(message=f"{finding.message} {outcome}"))
+                self.findings.append(finding.with_changes(message=f"{finding.message} {outcome}"))
                 if not kept:
                     self.excluded[name] = finding.code
                     continue
@@ -209,7 +211,7 @@ class _Preparation:
         for ratio in (*offered, *self.choices.ratios):
             top, bottom = match(ratio.numerator, numbers), match(ratio.denominator, numbers)
             if top and bottom and not match(ratio.name, self.table.columns):
-                result[ratio.name] = ratio.but(numerator=top, denominator=bottom)
+                result[ratio.name] = ratio.with_changes(numerator=top, denominator=bottom)
             elif ratio not in offered:
                 raise ChurnError(
                     f'The ratio "{ratio.name}" needs a name that no column has, and two number '
@@ -296,11 +298,11 @@ class _Preparation:
         return groups.link(keys, len(self.table))
 
     @staticmethod
-    def _defuse(finding: Finding, settled: Roles) -> Finding:
+    def _downgrade_if_unused(finding: Finding, settled: Roles) -> Finding:
         """How an unused column is spelled need not hold anything up."""
         unused = finding.column not in (*settled.features, settled.value, settled.tenure)
         open_spelling = finding.code.startswith("ambiguous_")
-        return finding.but(severity="warning") if open_spelling and unused else finding
+        return finding.with_changes(severity="warning") if open_spelling and unused else finding
 
 
 def _describe(column: pd.Series, settled: Roles) -> ColumnProfile:

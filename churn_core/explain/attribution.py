@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from churn_core._types import Array
-from churn_core.data.bands import digitise, edges
+from churn_core.data.summaries.bands import digitise, edges
 from churn_core.models.schema import Feature, Schema
 
 CAUTION = "These show what the model associates with leaving, not what causes it."

@@ -7,7 +7,7 @@ from lime.lime_tabular import LimeTabularExplainer
 from scipy.special import expit
 
 from churn_core._types import Array
-from churn_core.data.bands import digitise, edges
+from churn_core.data.summaries.bands import digitise, edges
 from churn_core.explain.surrogate import SAMPLES, Case, Explanation
 from churn_core.models.calibration import logit
 

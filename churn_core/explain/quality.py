@@ -17,7 +17,7 @@ from churn_core.explain.surrogate import (
     neighbours,
     r_squared,
 )
-from churn_core.models.splits import derive_seed
+from churn_core.models.evaluation.splits import derive_seed
 
 MEASURES = {
     "fidelity": "Fidelity (R²)",

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import expit
 
 from churn_core._types import Array, Value
-from churn_core.data.bands import wilson
+from churn_core.data.summaries.intervals import wilson
 
 Method = Literal["none", "sigmoid", "beta", "isotonic"]
 METHODS: tuple[Method, ...] = get_args(Method)
@@ -70,7 +70,9 @@ class Calibrator(Value):
         from sklearn.isotonic import IsotonicRegression
 
         fitted = IsotonicRegression().fit(scores, y)
-        return smooth.but(steps_at=tuple(fitted.X_thresholds_), steps=tuple(fitted.y_thresholds_))
+        return smooth.with_changes(
+            steps_at=tuple(fitted.X_thresholds_), steps=tuple(fitted.y_thresholds_)
+        )
 
     def __call__(self, scores: Array) -> Array:
         smooth = expit(self.coefficients[0] + _terms(self.method, scores) @ self.coefficients[1:])

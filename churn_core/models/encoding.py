@@ -67,7 +67,9 @@ def _number_terms(feature: int, x: Array, scaled: bool) -> list[Term]:
         terms.append(Term(feature=feature, flags_blank=True))
     if not scaled:
         return terms
-    return [t.but(centre=t.values(x).mean(), scale=t.values(x).std() or 1.0) for t in terms]
+    return [
+        t.with_changes(centre=t.values(x).mean(), scale=t.values(x).std() or 1.0) for t in terms
+    ]
 
 
 def sum_by_owner(values: Array, owners: Array, features: int) -> Array:

@@ -9,10 +9,10 @@ import numpy as np
 
 from churn_core._types import Array, Value
 from churn_core.models.blend import Training
+from churn_core.models.blend.small_trees import Trees
 from churn_core.models.calibration import logit
 from churn_core.models.encoding import Encoder, sum_by_owner
 from churn_core.models.learners import LEARNERS, Settings
-from churn_core.models.small_trees import Trees
 from churn_core.models.treatments import TREATMENTS, Balance, Rows
 
 WALKS = 24

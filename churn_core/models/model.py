@@ -38,7 +38,7 @@ class TrainSettings(Value):
         return cell_label(self.learner, self.treatment)
 
 
-class Head(Value):
+class ScorerSpec(Value):
     """Everything but the fitted members."""
 
     inputs: Schema
@@ -56,14 +56,14 @@ class ChurnModel:
     gets the mean of all five. Each component deals its own folds, which steadies the ranking.
     """
 
-    head: Head
+    spec: ScorerSpec
     members: tuple[tuple[Member, ...], ...]
 
     def log_odds(self, X: Array, folds: Array) -> Array:
-        return self.component_scores(X, folds) @ self.head.weights + self.head.intercept
+        return self.component_scores(X, folds) @ self.spec.weights + self.spec.intercept
 
     def probability(self, X: Array, folds: Array) -> Array:
-        return self.head.calibrator(self.log_odds(X, folds))
+        return self.spec.calibrator(self.log_odds(X, folds))
 
     def component_scores(self, X: Array, folds: Array) -> Array:
         scores = np.zeros((len(X), len(self.members)))
@@ -77,14 +77,14 @@ class ChurnModel:
         """Each feature's part in the log-odds, and the base that the parts are added to."""
         values = np.zeros((len(X), X.shape[1] + 1))
         for component, rows, part in self._apply(lambda member, rows: member.shap(rows), X, folds):
-            values[rows] += self.head.weights[component] * part
-        return values[:, :-1], values[:, -1] + self.head.intercept
+            values[rows] += self.spec.weights[component] * part
+        return values[:, :-1], values[:, -1] + self.spec.intercept
 
     def importance(self) -> Array | None:
-        features = len(self.head.inputs.features)
+        features = len(self.spec.inputs.features)
         shares = [
             weight * native / native.sum()
-            for weight, members in zip(self.head.weights, self.members, strict=True)
+            for weight, members in zip(self.spec.weights, self.members, strict=True)
             for member in members
             if (native := member.importance(features)) is not None and native.sum()
         ]

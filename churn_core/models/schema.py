@@ -8,9 +8,8 @@ import pandas as pd
 
 from churn_core._types import Array, Value
 from churn_core.data import wording
-from churn_core.data.bands import to_floats
-from churn_core.data.columns import kind_of
 from churn_core.data.options import Kind
+from churn_core.data.parsing.columns import kind_of, to_floats
 from churn_core.data.roles import Roles
 
 UNSEEN = -1.0

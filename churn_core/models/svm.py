@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 
 from churn_core._types import Array
 from churn_core.models.calibration import logistic_fit
-from churn_core.models.splits import assign_folds
+from churn_core.models.evaluation.splits import assign_folds
 
 # A kernel of this many rows takes 1 GB with its distances; beyond it libsvm computes its own.
 _LARGEST_KERNEL = 9_000

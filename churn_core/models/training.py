@@ -9,18 +9,18 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from churn_core._types import Array, Progress, silent
-from churn_core.data.bands import to_floats
-from churn_core.data.columns import kind_of
 from churn_core.data.names import require
+from churn_core.data.parsing.columns import kind_of, to_floats
 from churn_core.data.prepare import Prepared
 from churn_core.errors import ChurnError
-from churn_core.models import blend, calibration, splits
+from churn_core.models import blend, calibration
 from churn_core.models.calibration import Calibrator, Method
+from churn_core.models.evaluation import splits
+from churn_core.models.evaluation.metrics import Ranking
 from churn_core.models.learner_member import LearnerMember
-from churn_core.models.learners import DEFAULT, LEARNERS, obstacle
+from churn_core.models.learners import DEFAULT, LEARNERS, why_not_applicable
 from churn_core.models.member import Member
-from churn_core.models.metrics import Ranking
-from churn_core.models.model import FOLDS, NEW, THREADS, ChurnModel, Head, TrainSettings
+from churn_core.models.model import FOLDS, NEW, THREADS, ChurnModel, ScorerSpec, TrainSettings
 from churn_core.models.schema import Schema
 from churn_core.models.treatments import CannotTreat
 
@@ -90,21 +90,21 @@ def train(prepared: Prepared, settings: TrainSettings, progress: Progress = sile
                 raise ChurnError(f"{settings.label} cannot be trained. {error}") from error
             finally:
                 pool.shutdown(cancel_futures=True)
-        head = Head(inputs=schema, weights=(1.0,) * len(fitters))
+        spec = ScorerSpec(inputs=schema, weights=(1.0,) * len(fitters))
         model = ChurnModel(
-            head, tuple(tuple(members[i : i + FOLDS]) for i in range(0, len(jobs), FOLDS))
+            spec, tuple(tuple(members[i : i + FOLDS]) for i in range(0, len(jobs), FOLDS))
         )
         progress(0.87, "Scoring every customer out of fold")
         parts = model.component_scores(X, folds)
         if len(fitters) > 1:
             intercept, *weights = calibration.logistic_fit(parts[rows], y, rising=True, pull=_PULL)
-            head = head.but(weights=tuple(weights), intercept=intercept)
-        scores = parts @ head.weights + head.intercept
+            spec = spec.with_changes(weights=tuple(weights), intercept=intercept)
+        scores = parts @ spec.weights + spec.intercept
         progress(0.95, "Calibrating")
         method = settings.calibration
         chosen = choose_calibration(scores[rows], y, groups[rows]) if method == "auto" else method
-        head = calibrate(head, chosen, scores[rows], y)
-    return Fitted(replace(model, head=head), folds, scores, development, held)
+        spec = calibrate(spec, chosen, scores[rows], y)
+    return Fitted(replace(model, spec=spec), folds, scores, development, held)
 
 
 def choose_calibration(scores: Array, y: Array, groups: Array) -> Method:
@@ -113,9 +113,9 @@ def choose_calibration(scores: Array, y: Array, groups: Array) -> Method:
     return calibration.choose(calibration.cross_validate(scores[rows], y[rows], folds), y[rows])
 
 
-def calibrate(head: Head, method: Method, scores: Array, y: Array) -> Head:
+def calibrate(spec: ScorerSpec, method: Method, scores: Array, y: Array) -> ScorerSpec:
     calibrator = Calibrator.fit(method, scores, y)
-    return head.but(
+    return spec.with_changes(
         calibrator=calibrator, threshold=Ranking.of(y, calibrator(scores)).best_f1_threshold()
     )
 
@@ -151,7 +151,7 @@ def _fitters(settings: TrainSettings) -> list[Callable[[blend.Training], Member]
     if settings.learner == DEFAULT:
         boosted = (partial(blend.BoostedMember.fit, shape=shape) for shape in blend.SHAPES)
         return [*boosted, blend.AdditiveMember.fit]
-    if reason := obstacle(settings.learner, settings.treatment):
+    if reason := why_not_applicable(settings.learner, settings.treatment):
         raise ChurnError(f"{reason} Choose another treatment.")
     params = settings.params or LEARNERS[settings.learner].quick
     return [

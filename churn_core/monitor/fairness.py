@@ -5,8 +5,9 @@ import pandas as pd
 from scipy.special import ndtri
 
 from churn_core._types import Array
-from churn_core.data.bands import Bands, auc
-from churn_core.models.metrics import auc_error
+from churn_core.data.summaries.bands import Bands
+from churn_core.data.summaries.separation import auc
+from churn_core.models.evaluation.metrics import auc_error
 
 
 def by_group(groups: Bands, y: Array, probability: Array, threshold: float) -> pd.DataFrame:

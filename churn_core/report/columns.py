@@ -8,8 +8,8 @@ from typing import Literal
 import pandas as pd
 
 from churn_core.data import wording
+from churn_core.models.evaluation.metrics import METRICS
 from churn_core.models.learners import LEARNERS, cell_label
-from churn_core.models.metrics import METRICS
 from churn_core.models.treatments import TREATMENTS
 
 Form = Literal["text", "score", "percent", "count", "money", "price", "p"]

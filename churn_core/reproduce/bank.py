@@ -19,12 +19,12 @@ from churn_core.charts import data as data_charts
 from churn_core.charts import explain, style
 from churn_core.charts import model as model_charts
 from churn_core.explain.attribution import Attributions
-from churn_core.models import metrics
+from churn_core.models.evaluation import metrics
 from churn_core.models.learners import LEARNERS
 from churn_core.models.schema import Feature, Schema
 from churn_core.report.document import Block, Heading, Section
 from churn_core.reproduce.output import beside, published
-from churn_core.workflows.explore import Explorer
+from churn_core.workflows.understand.explore import Explorer
 from churn_core.workspace.datasets import Dataset
 
 SPLITS = 5

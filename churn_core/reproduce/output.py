@@ -9,13 +9,14 @@ import pandas as pd
 
 from churn_core._paths import ASSETS
 from churn_core.data.findings import raise_blocking
-from churn_core.data.options import Choices
+from churn_core.data.options import Choices, ReadOptions
 from churn_core.data.prepare import prepare
-from churn_core.data.recipes import recipes
+from churn_core.data.roles.recipes import recipes
+from churn_core.data.sources.raw import Files
 from churn_core.data.wording import quoted
 from churn_core.errors import ChurnError
 from churn_core.report.document import Section, render
-from churn_core.workflows.train import display_name
+from churn_core.workflows.build.train import display_name
 from churn_core.workspace import datasets, models
 from churn_core.workspace.datasets import Dataset
 from churn_core.workspace.store import Workspace, atomic, write_export
@@ -26,7 +27,7 @@ def published(paper: str) -> dict[str, Any]:
 
 
 def paper_dataset(workspace: Workspace, file: Path, paper: str) -> Dataset:
-    prepared = prepare([file], Choices())
+    prepared = prepare(Files.of(file).read(ReadOptions()), Choices())
     needed = published(paper)["needs"]
     if prepared.roles.recipe != paper or not set(needed) <= set(prepared.roles.features):
         columns = quoted(dict.fromkeys([*recipes()[paper].columns, *needed]), 20)
@@ -35,7 +36,7 @@ def paper_dataset(workspace: Workspace, file: Path, paper: str) -> Dataset:
         )
     raise_blocking(prepared.profile.findings)
     return datasets.save(
-        workspace, prepared, datasets.Origin(display_name(file), (file,), Choices())
+        workspace, prepared, datasets.Origin(display_name(file.name), Files.of(file), Choices())
     )
 
 

@@ -18,10 +18,12 @@ from churn_core.reproduce.output import beside, published
 from churn_core.study import results
 from churn_core.study.protocol import Plan, Protocol
 from churn_core.study.statistics import Comparison
-from churn_core.workflows import customers, drivers, playbook, study, train
-from churn_core.workflows.card import Cards
-from churn_core.workflows.explore import Explorer
+from churn_core.workflows.build import study, train
 from churn_core.workflows.population import Population
+from churn_core.workflows.retain import customers, playbook
+from churn_core.workflows.retain.card import Cards
+from churn_core.workflows.understand import drivers
+from churn_core.workflows.understand.explore import Explorer
 from churn_core.workspace import models
 from churn_core.workspace.datasets import Dataset
 from churn_core.workspace.models import StoredModel
@@ -243,7 +245,7 @@ def explanation(stored: StoredModel, progress: Progress) -> list[Section]:
         Section(
             "Table 9. Rules",
             [
-                f"Our threshold is {stored.head.threshold:.3f} on calibrated risk; "
+                f"Our threshold is {stored.spec.threshold:.3f} on calibrated risk; "
                 "the paper's is 0.417.",
                 playbook.reach(people, book),
             ],

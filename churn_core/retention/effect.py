@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from churn_core.data.bands import Z95, wilson
+from churn_core.data.summaries.intervals import Z95, wilson
 
 _Z_POWER = 0.8416
 

@@ -56,13 +56,16 @@ class Playbook(Value):
         return (*self.rules, FALLBACK)
 
     def for_columns(self, columns: list[str]) -> Self:
-        return self.but(
+        return self.with_changes(
             rules=[r for r in self.rules if all(match(c.column, columns) for c in r.conditions)]
         )
 
     def fixed(self, reference: pd.DataFrame) -> Self:
-        rules = [r.but(conditions=[c.fixed(reference) for c in r.conditions]) for r in self.rules]
-        return self.but(rules=rules)
+        rules = [
+            r.with_changes(conditions=[c.fixed(reference) for c in r.conditions])
+            for r in self.rules
+        ]
+        return self.with_changes(rules=rules)
 
     def costs(self, default: float) -> Array:
         return np.array(

@@ -9,8 +9,8 @@ from pydantic import Field
 
 from churn_core._types import Array, Value
 from churn_core.data import vocabulary
-from churn_core.data.columns import kind_of
 from churn_core.data.names import require
+from churn_core.data.parsing.columns import kind_of
 from churn_core.data.roles import Roles
 from churn_core.data.wording import count, number, price
 from churn_core.errors import ChurnError

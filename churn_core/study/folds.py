@@ -9,13 +9,14 @@ from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 from churn_core._types import Array
-from churn_core.models import calibration, metrics, splits
+from churn_core.models import calibration
 from churn_core.models.encoding import Encoder
-from churn_core.models.learners import LEARNERS, Settings, obstacle
+from churn_core.models.evaluation import metrics, splits
+from churn_core.models.learners import LEARNERS, Settings, why_not_applicable
 from churn_core.models.treatments import TREATMENTS, CannotTreat, Rows
 from churn_core.study.protocol import PRESETS, Protocol, Task
 from churn_core.study.results import HOLDOUT, FoldResult
-from churn_core.study.sweeps import Split, sweep
+from churn_core.study.screening.sweeps import Split, sweep
 
 INNER_FOLDS = 3
 
@@ -39,15 +40,15 @@ def run_task(data: StudyData, task: Task, protocol: Protocol) -> list[FoldResult
             learner=learner, treatment=task.treatment, repeat=task.repeat, fold=task.fold
         )
         started = time.perf_counter()
-        if reason := obstacle(learner, task.treatment):
-            results.append(result.but(status="not_applicable", reason=reason))
+        if reason := why_not_applicable(learner, task.treatment):
+            results.append(result.with_changes(status="not_applicable", reason=reason))
             continue
         try:
             with threadpool_limits(1):
                 outcome = fold.evaluate(learner)
         except (CannotTreat, ValueError) as error:
             outcome = {"status": "failed", "reason": str(error)}
-        results.append(result.but(**outcome, seconds=time.perf_counter() - started))
+        results.append(result.with_changes(**outcome, seconds=time.perf_counter() - started))
     return results
 
 

@@ -90,7 +90,7 @@ class Plan(Value):
         return min(LEARNERS[name].most_rows for name in self.learners)
 
     def extended(self, other: Self) -> Self:
-        return self.but(
+        return self.with_changes(
             learners=tuple(dict.fromkeys(self.learners + other.learners)),
             treatments=tuple(dict.fromkeys(self.treatments + other.treatments)),
             repeats=max(self.repeats, other.repeats),

@@ -6,7 +6,7 @@ import pandas as pd
 from pydantic import Field
 
 from churn_core._types import Value
-from churn_core.models.metrics import METRICS
+from churn_core.models.evaluation.metrics import METRICS
 
 # The fold number of the last step: fit on all development rows, score the holdout.
 HOLDOUT = -1

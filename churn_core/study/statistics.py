@@ -9,8 +9,8 @@ from scipy import stats
 
 from churn_core._types import Array
 from churn_core.data.wording import signed
+from churn_core.models.evaluation.metrics import LOWER_IS_BETTER, METRICS
 from churn_core.models.learners import LEARNERS, cell_label
-from churn_core.models.metrics import LOWER_IS_BETTER, METRICS
 from churn_core.models.treatments import TREATMENTS
 
 ALPHA = 0.05

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from churn_core._types import Array
-from churn_core.data.conform import later_labels
-from churn_core.data.groups import latest_rows, row_hashes
+from churn_core.data.batch import batch_labels
 from churn_core.data.ids import IdIndex, Lookup
 from churn_core.data.roles import Roles
+from churn_core.data.roles.groups import latest_rows, row_hashes
 from churn_core.errors import ChurnError
 from churn_core.explain import attribution
 from churn_core.models.model import NEW
@@ -56,7 +56,7 @@ class KnownCustomers:
 
     def log_odds(self, table: pd.DataFrame, as_of: date | None) -> Array:
         return self._stored.model.log_odds(
-            self._stored.head.inputs.matrix(table, as_of), self.folds(table)
+            self._stored.spec.inputs.matrix(table, as_of), self.folds(table)
         )
 
     @cached_property
@@ -65,7 +65,7 @@ class KnownCustomers:
 
     def _fingerprints(self, table: pd.DataFrame) -> pd.Series:
         # Single precision forgives the last digits that saving a file again can change.
-        X = self._stored.head.inputs.matrix(table).astype(np.float32)
+        X = self._stored.spec.inputs.matrix(table).astype(np.float32)
         return pd.Series(row_hashes(list(X.T)))
 
 
@@ -95,7 +95,7 @@ class Population:
     @cached_property
     def labels(self) -> Array:
         return (
-            later_labels(self.table, self.roles)
+            batch_labels(self.table, self.roles)
             if self.batch
             else self.stored.dataset.prepared.labels
         )
@@ -121,7 +121,7 @@ class Population:
     @cached_property
     def probability(self) -> Array:
         if self.batch is None:
-            return self.stored.head.calibrator(self.stored.rows.score.to_numpy())
+            return self.stored.spec.calibrator(self.stored.rows.score.to_numpy())
         path = self.stored.folder / f"batch-{self.batch.id}.parquet"
         if not path.exists():
             probability = self.stored.model.probability(self.matrix(slice(None)), self.folds)
@@ -130,7 +130,7 @@ class Population:
 
     @cached_property
     def flagged(self) -> Array:
-        return self.probability >= self.stored.head.threshold
+        return self.probability >= self.stored.spec.threshold
 
     @cached_property
     def by_risk(self) -> Array:
@@ -156,14 +156,14 @@ class Population:
         return marked[:-1]
 
     def matrix(self, rows: Array | slice) -> Array:
-        return self.stored.head.inputs.matrix(self.table.iloc[rows], self.as_of)
+        return self.stored.spec.inputs.matrix(self.table.iloc[rows], self.as_of)
 
     def shap(self, rows: Array) -> Array:
         return self.stored.model.shap(self.matrix(rows), self.folds[rows])[0]
 
     def reasons(self, rows: Array, count: int = TOP_REASONS) -> pd.DataFrame:
         return attribution.reasons(
-            self.stored.head.inputs, self.matrix(rows), self.shap(rows), count
+            self.stored.spec.inputs, self.matrix(rows), self.shap(rows), count
         )
 
     def audience(self, rows: Array) -> Audience:

@@ -8,9 +8,9 @@ from pathlib import Path
 import pandas as pd
 
 from churn_core._types import Value
-from churn_core.data.columns import kind_of
 from churn_core.data.findings import Finding
 from churn_core.data.options import Kind
+from churn_core.data.parsing.columns import kind_of
 from churn_core.workspace import datasets
 from churn_core.workspace.datasets import Dataset
 from churn_core.workspace.store import Workspace, now

@@ -13,11 +13,12 @@ from typing import IO, Any
 import pandas as pd
 
 from churn_core._types import Array
-from churn_core.data.groups import latest_rows
 from churn_core.data.names import column_key
 from churn_core.data.options import Choices
 from churn_core.data.prepare import Prepared, Profile
 from churn_core.data.roles import Roles
+from churn_core.data.roles.groups import latest_rows
+from churn_core.data.sources import Source
 from churn_core.errors import ChurnError
 from churn_core.workspace.store import Workspace, atomic, now
 
@@ -108,7 +109,7 @@ class Dataset:
 @dataclass(frozen=True)
 class Origin:
     name: str
-    paths: tuple[Path, ...]
+    source: Source
     choices: Choices
     synthetic: bool = False
     lineage: str | None = None
@@ -123,12 +124,10 @@ def save(workspace: Workspace, prepared: Prepared, origin: Origin) -> Dataset:
             pd.DataFrame({"label": prepared.labels, "group": prepared.groups}),
             folder / "rows.parquet",
         )
-        uploads = []
-        for path in origin.paths:
-            with path.open("rb") as stream:
-                uploads.append(
-                    store_upload(workspace, path.name, stream).relative_to(workspace.root)
-                )
+        uploads = [
+            store_upload(workspace, name, stream).relative_to(workspace.root)
+            for name, stream in origin.source.copies()
+        ]
         workspace.insert(
             "datasets",
             id=key,

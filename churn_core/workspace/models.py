@@ -16,7 +16,7 @@ from churn_core._types import Array, Value
 from churn_core.data.wording import quoted
 from churn_core.errors import ChurnError
 from churn_core.models.calibration import Method
-from churn_core.models.model import FOLDS, ChurnModel, Head, TrainSettings
+from churn_core.models.model import FOLDS, ChurnModel, ScorerSpec, TrainSettings
 from churn_core.workspace import datasets
 from churn_core.workspace.datasets import Dataset
 from churn_core.workspace.store import Workspace, atomic, now
@@ -77,8 +77,8 @@ class StoredModel:
         return f"{self.name}@{self.version}"
 
     @cached_property
-    def head(self) -> Head:
-        return Head.model_validate_json((self.folder / "head.json").read_bytes())
+    def spec(self) -> ScorerSpec:
+        return ScorerSpec.model_validate_json((self.folder / "head.json").read_bytes())
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -109,7 +109,7 @@ class StoredModel:
                 f"{self.title} cannot be loaded by the installed libraries: {error}"
             ) from error
         return ChurnModel(
-            self.head, tuple(tuple(members[i : i + FOLDS]) for i in range(0, len(members), FOLDS))
+            self.spec, tuple(tuple(members[i : i + FOLDS]) for i in range(0, len(members), FOLDS))
         )
 
 
@@ -118,11 +118,11 @@ def save(
 ) -> StoredModel:
     """Store a new version and make it the one that its name and the dashboard use."""
     workspace = dataset.workspace
-    key = datasets.digest(dataset.id, name, model.head.model_dump_json(), str(time.time_ns()))
+    key = datasets.digest(dataset.id, name, model.spec.model_dump_json(), str(time.time_ns()))
     folder = workspace.root / "models" / key
     datasets.write_table(rows, folder / "rows.parquet")
     with atomic(folder / "head.json") as draft:
-        draft.write_text(model.head.model_dump_json(), encoding="utf-8")
+        draft.write_text(model.spec.model_dump_json(), encoding="utf-8")
     with (
         atomic(folder / "members.zip") as draft,
         zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,

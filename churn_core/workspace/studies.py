@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from churn_core.models.metrics import METRICS
+from churn_core.models.evaluation.metrics import METRICS
 from churn_core.study.protocol import Plan
 from churn_core.study.results import HOLDOUT, FoldResult
 from churn_core.workspace.datasets import Dataset, digest

@@ -1,4 +1,4 @@
-"""Programs written against a release keep working, and what it stored opens with the same scores."""
+"""Programs written against a release keep working, and its models give the same scores."""
 
 import json
 from pathlib import Path

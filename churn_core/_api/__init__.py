@@ -1,0 +1,1 @@
+"""The commands as functions. Each imports only the workflow it needs, to start quickly."""

@@ -1,0 +1,1 @@
+"""Turning the cells of a raw table into numbers, dates and categories."""

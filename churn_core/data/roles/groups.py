@@ -1,0 +1,74 @@
+"""Which rows belong together, and so stay on one side of every split."""
+
+import numpy as np
+import pandas as pd
+
+from churn_core._types import Array
+from churn_core.data.parsing.columns import to_floats
+from churn_core.data.roles import Roles
+
+_LARGEST_TWIN_SET = 10
+
+
+def row_hashes(columns: list[Array]) -> Array:
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for values in columns:
+        # Adding zero and replacing NaN leave one bit pattern for each value.
+        plain = np.nan_to_num(values + 0.0, nan=np.inf)
+        hashes = hashes * np.uint64(1_000_003) + pd.util.hash_array(plain)
+    return hashes
+
+
+def _hashes(table: pd.DataFrame) -> Array:
+    return row_hashes([to_floats(table[name]) for name in table.columns])
+
+
+def twins(features: pd.DataFrame) -> Array | None:
+    """A key shared by identical rows, if there are more of them than chance would give."""
+    if features.columns.empty:
+        return None
+    # A few varied columns tell most rows apart; only the others are compared in full.
+    varied = features.iloc[:1000].nunique().nlargest(5).index
+    alike = pd.Index(_hashes(features[varied])).duplicated(keep=False)
+    keys = np.arange(len(features))
+    keys[alike] = len(keys) + pd.factorize(_hashes(features[alike]))[0]
+    sizes = np.bincount(keys)
+    observed = len(keys) - np.count_nonzero(sizes)
+    if not observed:
+        return None
+    columns = [to_floats(features[name]) for name in features.columns]
+    rng = np.random.default_rng(0)
+    by_chance = len(keys) - len(pd.unique(row_hashes([rng.permutation(c) for c in columns])))
+    if observed <= 3 * by_chance:
+        return None
+    # A large set of identical rows is a common profile, not one customer copied.
+    return np.where(sizes[keys] <= _LARGEST_TWIN_SET, keys, -1)
+
+
+def link(keys: list[Array], rows: int) -> Array:
+    """Number the sets of rows connected by any key; -1 connects nothing."""
+    keys = [key for key in keys if key.max() >= 0 and np.bincount(key[key >= 0]).max() > 1]
+    groups = np.arange(rows)
+    while True:
+        before = groups
+        for key in keys:
+            lowest = pd.Series(groups).groupby(key).transform("min").to_numpy()
+            groups = np.where(key < 0, groups, lowest)
+        groups = groups[groups]
+        if np.array_equal(before, groups):
+            return pd.factorize(groups)[0]
+
+
+def latest_rows(table: pd.DataFrame, roles: Roles) -> Array:
+    """Marks each customer's latest row: by the period column, then by position in the file."""
+    if roles.id not in table.columns:
+        return np.ones(len(table), bool)
+    order = np.arange(len(table))
+    if roles.period in table.columns:
+        order = np.argsort(
+            np.nan_to_num(to_floats(table[roles.period]), nan=-np.inf), kind="stable"
+        )
+    ids = table[roles.id].iloc[order]
+    latest = np.empty(len(table), bool)
+    latest[order] = (~ids.duplicated(keep="last") | ids.isna()).to_numpy()
+    return latest

@@ -1,0 +1,1 @@
+"""Bands, rates and other descriptions of a labelled table."""

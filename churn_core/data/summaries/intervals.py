@@ -1,0 +1,16 @@
+"""Confidence intervals for rates."""
+
+import numpy as np
+
+from churn_core._types import Array
+
+Z95 = 1.959964
+
+
+def wilson(hits: Array | float, trials: Array | float, z: float = Z95) -> tuple[Array, Array]:
+    """Wilson's score interval for a rate."""
+    trials = np.maximum(trials, 1e-12)
+    rate = hits / trials
+    centre = (rate + z**2 / (2 * trials)) / (1 + z**2 / trials)
+    half = z * np.sqrt(rate * (1 - rate) / trials + z**2 / (4 * trials**2)) / (1 + z**2 / trials)
+    return np.clip(centre - half, 0, rate), np.clip(centre + half, rate, 1)

@@ -1,0 +1,79 @@
+"""Stratified splits that keep each group of rows on one side."""
+
+import numpy as np
+import pandas as pd
+
+from churn_core._types import Array
+from churn_core.errors import ChurnError
+
+HOLDOUT_SHARE = 0.2
+_HOLDOUT_SEED = 42
+
+
+def derive_seed(*parts: int) -> int:
+    return int(np.random.SeedSequence(parts).generate_state(1)[0] >> 1)
+
+
+def _shuffled_groups(y: Array, groups: Array, seed: int) -> tuple[Array, Array, Array]:
+    """Each row's group, each group's class, and the groups shuffled within their class."""
+    codes = pd.factorize(groups)[0]
+    churned = np.bincount(codes, y) > 0
+    shuffled = np.random.default_rng(seed).permutation(len(churned))
+    return codes, churned, shuffled[np.argsort(churned[shuffled], kind="stable")]
+
+
+def assign_folds(y: Array, groups: Array, folds: int, seed: int) -> Array:
+    """A fold for each row. ``StratifiedGroupKFold`` does this with a Python loop over groups."""
+    codes, _, order = _shuffled_groups(y, groups, seed)
+    fold = np.empty(len(order), np.int8)
+    fold[order] = np.arange(len(order)) % folds
+    return fold[codes]
+
+
+def take_share(y: Array, groups: Array, share: float, seed: int) -> Array:
+    """Marks about ``share`` of each class."""
+    codes, churned, order = _shuffled_groups(y, groups, seed)
+    taken = np.zeros(len(order), bool)
+    for members in (order[~churned[order]], order[churned[order]]):
+        taken[members[: round(share * len(members))]] = True
+    return taken[codes]
+
+
+def at_most(rows: Array, y: Array, groups: Array, limit: int, seed: int) -> Array:
+    if len(rows) <= limit:
+        return rows
+    return rows[take_share(y[rows], groups[rows], limit / len(rows), seed)]
+
+
+def holdout(labels: Array, groups: Array, share: float = HOLDOUT_SHARE) -> Array:
+    """Marks the holdout among the labelled rows. It depends on the dataset alone.
+
+    Without repeated customers it is scikit-learn's customary split, so results can be set
+    beside those of a plain script.
+    """
+    from sklearn.model_selection import train_test_split
+
+    labelled = labels >= 0
+    codes, churned, _ = _shuffled_groups(labels[labelled], groups[labelled], 0)
+    held = np.zeros(len(labels), bool)
+    if share:
+        try:
+            _, taken = train_test_split(
+                np.arange(len(churned)),
+                test_size=share,
+                stratify=churned,
+                random_state=_HOLDOUT_SEED,
+            )
+        except ValueError as error:
+            raise ChurnError(
+                f"{len(churned):,} separate customers are too few for a holdout of {share:.0%}. "
+                "Check the id and group columns, or use no holdout."
+            ) from error
+        held[labelled] = np.isin(codes, taken)
+    return held
+
+
+def latest_period(labels: Array, groups: Array, days: Array, share: float) -> Array:
+    """Marks the latest ``share`` of the labelled rows, and the other rows of their groups."""
+    late = days >= np.nanquantile(days[labels >= 0], 1 - share, method="higher")
+    return np.isin(groups, groups[late]) & (labels >= 0)

@@ -1,0 +1,1 @@
+"""Fast engines that only choose which settings a learner is fitted with."""

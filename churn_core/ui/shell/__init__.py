@@ -1,0 +1,1 @@
+"""What every page starts with: the frame, the gate, the session and the cache."""

@@ -1,0 +1,55 @@
+"""Background jobs on a page: their progress, and what happens when they end."""
+
+import streamlit as st
+
+from churn_core.jobs import queue
+from churn_core.ui.shell.session import Session, choose
+from churn_core.ui.widgets.text import plain
+from churn_core.workspace.store import Workspace
+
+
+def follow(session: Session, job: int) -> None:
+    """When this job ends, say how, and switch to the model that it made."""
+    session.workspace.log(session.user, f"Started: {queue.get(session.workspace, job).title}")
+    st.session_state["followed"] = [*st.session_state.get("followed", []), job]
+    st.rerun()
+
+
+def collect(workspace: Workspace) -> list[queue.Job]:
+    """The followed jobs that have ended since the last run."""
+    followed = [queue.get(workspace, job) for job in st.session_state.get("followed", [])]
+    st.session_state["followed"] = [job.id for job in followed if job.active]
+    for job in followed:
+        for row in workspace.query(
+            "SELECT dataset, id FROM models WHERE id = ?", None if job.active else job.result
+        ):
+            choose(*row)
+    return [job for job in followed if not job.active]
+
+
+def show_ending(job: queue.Job | None) -> None:
+    if job and job.status in ("failed", "dead", "cancelled"):
+        show = st.info if job.status == "cancelled" else st.error
+        show(plain(f"{job.title}: {job.status}. {job.message}"))
+
+
+@st.fragment(run_every=1)
+def progress(session: Session, shown: list[int]) -> None:
+    running = queue.active(session.workspace)
+    if [job.id for job in running] != shown:
+        st.rerun()
+    for job in running:
+        left = f", about {duration(job.seconds_left)} left" if job.seconds_left else ""
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            st.progress(
+                min(job.progress, 1.0), plain(f"{job.title}: {job.message or 'starting'}{left}")
+            )
+            if session.button("Cancel", disabled=bool(job.cancel), key=f"cancel-{job.id}"):
+                queue.cancel(session.workspace, job.id)
+                session.workspace.log(session.user, f"Cancelled: {job.title}")
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(5, 5 * round(seconds / 5))} seconds"
+    return f"{seconds / 60:.0f} minutes" if seconds < 7200 else f"{seconds / 3600:.0f} hours"

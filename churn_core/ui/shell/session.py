@@ -1,0 +1,88 @@
+"""What one visitor has chosen, and what they may do."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import streamlit as st
+
+from churn_core.data import wording
+from churn_core.data.sources.files import EXTENSIONS
+from churn_core.ui.shell.cache import shared
+from churn_core.ui.shell.gate import Access
+from churn_core.workflows.actor import Actor
+from churn_core.workflows.operate import manage
+from churn_core.workflows.population import Population
+from churn_core.workspace.datasets import Dataset
+from churn_core.workspace.models import StoredModel
+from churn_core.workspace.store import Workspace
+
+
+@dataclass(frozen=True)
+class Session:
+    workspace: Workspace
+    access: Access
+    chosen_dataset: Dataset | None
+    chosen_model: StoredModel | None
+
+    @property
+    def dataset(self) -> Dataset:
+        assert self.chosen_dataset, "open the page with needs=DATASET"
+        return self.chosen_dataset
+
+    @property
+    def model(self) -> StoredModel:
+        assert self.chosen_model, "open the page with needs=MODEL"
+        return self.chosen_model
+
+    @cached_property
+    def people(self) -> Population:
+        return shared(Population.current(self.model))
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(name=self.user, roles=("viewer",) if self.read_only else ("admin",))
+
+    @property
+    def user(self) -> str:
+        return self.access.user
+
+    @property
+    def read_only(self) -> bool:
+        return self.access.read_only_because is not None
+
+    @property
+    def masked(self) -> bool:
+        return bool(st.session_state.get("masked"))
+
+    @cached_property
+    def preferences(self) -> manage.Preferences:
+        return manage.preferences(self.workspace)
+
+    def money(self, amount: float) -> str:
+        return wording.money(amount, self.preferences.currency)
+
+    def button(self, label: str, disabled: bool = False, **options: Any) -> bool:
+        """A button that changes something. When read-only it is false, whatever is sent."""
+        locked = disabled or self.read_only
+        return st.button(label, disabled=locked, **options) and not locked
+
+    def uploader(self, label: str, **options: Any) -> list[Any]:
+        if self.read_only:
+            st.caption("Uploads are off in the read-only demo.")
+            return []
+        files = st.file_uploader(label, type=list(EXTENSIONS), **options)
+        return files if isinstance(files, list) else [files] if files else []
+
+
+def choose(dataset: str | None, model: str | None = None) -> None:
+    st.session_state["chosen"] = {"dataset": dataset, "model": model}
+    for name in ("customer", "study"):
+        st.session_state.pop(name, None)
+        st.query_params.pop(name, None)
+
+
+def flash(message: str) -> None:
+    """Confirm a change on the next run, and start that run."""
+    st.session_state["flash"] = message
+    st.rerun()

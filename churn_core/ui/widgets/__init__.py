@@ -1,0 +1,1 @@
+"""Elements that are drawn the same way on every page."""

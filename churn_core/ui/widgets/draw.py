@@ -1,0 +1,143 @@
+"""Tables, charts, figures and tabs, drawn the same way on every page."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from churn_core.data import export
+from churn_core.data.prepare import Prepared
+from churn_core.report import columns
+from churn_core.ui.shell.session import Session
+from churn_core.ui.widgets.text import plain
+from churn_core.workflows.retain import customers
+
+_FORMATS = {"score": "%.3f", "p": "%.4f", "count": "localized", "percent": "percent"}
+_DIGITS = {"money": 0, "price": 2, "percent": 3}
+
+
+def tabs(*labels: str, key: str) -> str:
+    """The open tab's label. The page draws that tab alone, below the bar."""
+    return next(
+        label
+        for label, tab in zip(labels, st.tabs(labels, key=key, on_change="rerun"), strict=True)
+        if tab.open
+    )
+
+
+def chart(figure: Any, about: str) -> None:
+    st.plotly_chart(figure, config={"displayModeBar": False}, key=f"chart-{about}", alt=about)
+
+
+def figures(values: Mapping[str, str | tuple[str, str]]) -> None:
+    """A row of big figures; a pair is a figure and its tooltip."""
+    for column, (label, entry) in zip(st.columns(len(values)), values.items(), strict=True):
+        value, tooltip = entry if isinstance(entry, tuple) else (entry, None)
+        column.metric(label, plain(value), help=tooltip and plain(tooltip), border=True)
+
+
+def column_config(
+    table: pd.DataFrame, currency: str = "", verbatim: Collection[str] = ()
+) -> dict[str, Any]:
+    config: dict[str, Any] = {}
+    for name, column in table.items():
+        about = columns.describe(column)
+        if name == "churn_probability":
+            config[name] = st.column_config.ProgressColumn(
+                about.label,
+                help=about.help,
+                format="percent",
+                min_value=0,
+                max_value=1,
+                step=0.01,
+                color="orange",
+                width=110,
+            )
+        elif name in verbatim:
+            config[name] = (
+                st.column_config.DateColumn()
+                if column.dtype.kind == "M"
+                else st.column_config.Column()
+            )
+        elif about.form in ("money", "price"):
+            unit = 0.01 if about.form == "price" and (column % 1).any() else 1
+            config[name] = st.column_config.NumberColumn(
+                f"{about.label} ({currency})", help=about.help, format="localized", step=unit
+            )
+        elif about.form == "text":
+            config[name] = st.column_config.Column(about.label, help=about.help)
+        else:
+            step = 0.001 if about.form == "percent" else None
+            config[name] = st.column_config.NumberColumn(
+                about.label, help=about.help, format=_FORMATS[about.form], step=step
+            )
+    return config
+
+
+def _rounded(rows: pd.DataFrame, verbatim: Collection[str] = ()) -> pd.DataFrame:
+    """Streamlit cuts a number off at its column's step, where the text around it rounds."""
+    forms = {name: columns.describe(rows[name]).form for name in rows if name not in verbatim}
+    digits = {name: _DIGITS[form] for name, form in forms.items() if form in _DIGITS}
+    return rows.round(digits | {"churn_probability": 2})
+
+
+def table(rows: pd.DataFrame, name: str, currency: str = "", **options: Any) -> None:
+    shown = _rounded(columns.with_labels(rows))
+    st.dataframe(
+        shown,
+        hide_index=True,
+        column_config=column_config(shown, currency),
+        placeholder="",
+        alt=name,
+        **options,
+    )
+    download(rows, name)
+
+
+def customer_table(session: Session, rows: pd.DataFrame, name: str, **options: Any) -> None:
+    """A table that names customers, and so obeys the mask."""
+    roles = session.dataset.roles
+    shown = (
+        customers.mask(rows, [roles.id_name], customers.identifying(roles))
+        if session.masked
+        else rows
+    )
+    verbatim = session.dataset.profile.formats
+    shown = _rounded(shown, verbatim)
+    config = column_config(shown, session.preferences.currency, verbatim)
+    st.dataframe(shown, hide_index=True, column_config=config, placeholder="", alt=name, **options)
+
+
+def download(rows: pd.DataFrame, name: str) -> None:
+    file(lambda: export.csv_bytes(rows), "CSV", f"{name}.csv", type="tertiary")
+
+
+def file(content: Any, label: str, name: str, **options: Any) -> None:
+    """``content`` is a function, called only when someone clicks."""
+    mime = {"csv": "text/csv", "html": "text/html"}.get(
+        name.rpartition(".")[2], "application/octet-stream"
+    )
+    st.download_button(
+        label,
+        content,
+        name,
+        mime,
+        key=f"file-{name}",
+        on_click="ignore",
+        icon=":material/download:",
+        **options,
+    )
+
+
+def first_rows(session: Session, prepared: Prepared) -> None:
+    rows, roles = prepared.table.head(100), prepared.roles
+    rows = rows.astype(dict.fromkeys(rows.select_dtypes("category"), "str"))
+    st.dataframe(
+        customers.mask(rows, [roles.id_name], customers.identifying(roles))
+        if session.masked
+        else rows,
+        hide_index=True,
+        placeholder="",
+    )
+    download(rows, "first rows")

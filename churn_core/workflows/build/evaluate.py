@@ -1,0 +1,187 @@
+"""How good a model is, and whether its probabilities hold."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from churn_core._types import Array
+from churn_core.data.summaries import bands
+from churn_core.data.wording import in_ten, signed
+from churn_core.models import calibration
+from churn_core.models.calibration import METHODS, Calibrator, Method
+from churn_core.models.evaluation import metrics, splits
+from churn_core.monitor import fairness
+from churn_core.workflows.build.train import NO_BETTER_THAN_CHANCE
+from churn_core.workflows.population import sample
+from churn_core.workspace import models
+from churn_core.workspace.models import StoredModel
+
+_FITTING_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Rows with scores from models that were not trained on them."""
+
+    rows: Array
+    y: Array
+    scores: Array
+    probability: Array
+    source: str
+
+    @property
+    def ranking(self) -> metrics.Ranking:
+        return metrics.Ranking.of(self.y, self.probability)
+
+
+def _scored(stored: StoredModel, part: str, source: str) -> Scored:
+    rows = np.flatnonzero(stored.rows[part])
+    scores = stored.rows.score.to_numpy()[rows]
+    y = stored.dataset.prepared.labels[rows].astype(int)
+    return Scored(rows, y, scores, stored.spec.calibrator(scores), f"{len(rows):,} {source}")
+
+
+def out_of_fold(stored: StoredModel) -> Scored:
+    return _scored(stored, "development", "customers scored out of fold")
+
+
+def reported(stored: StoredModel) -> Scored:
+    """The holdout, or the out-of-fold scores of a model that has none."""
+    if stored.summary.holdout is None:
+        return out_of_fold(stored)
+    return _scored(stored, "holdout", "holdout customers")
+
+
+def in_plain_words(stored: StoredModel) -> str:
+    if not stored.summary.beats_chance:
+        return NO_BETTER_THAN_CHANCE
+    scores = stored.summary.holdout or stored.summary.out_of_fold
+    return (
+        f"On customers it never saw, the model catches {in_ten(scores['recall'])} who leave, "
+        f"and {in_ten(scores['precision'])} of those it flags do leave."
+    )
+
+
+def intervals(stored: StoredModel) -> pd.DataFrame:
+    tested = reported(stored)
+    groups = stored.dataset.prepared.groups[tested.rows]
+    return metrics.with_intervals(tested.y, tested.probability, stored.spec.threshold, groups)
+
+
+def curves(stored: StoredModel) -> pd.DataFrame:
+    return reported(stored).ranking.curves()
+
+
+def threshold_ranking(stored: StoredModel) -> metrics.Ranking:
+    return out_of_fold(stored).ranking
+
+
+def native_importance(stored: StoredModel) -> pd.Series | None:
+    shares = stored.model.importance()
+    return (
+        None
+        if shares is None
+        else pd.Series(shares, stored.summary.features).sort_values(ascending=False)
+    )
+
+
+def by_group(stored: StoredModel, column: str) -> pd.DataFrame:
+    tested = reported(stored)
+    groups = bands.band(stored.dataset.prepared.table[column].iloc[tested.rows], 4, 8)
+    return fairness.by_group(groups, tested.y, tested.probability, stored.spec.threshold)
+
+
+def sensitive_pair(stored: StoredModel) -> tuple[StoredModel | None, StoredModel | None]:
+    """This model and its twin: first the one with the sensitive columns, then without."""
+    settings, siblings = stored.summary.settings, models.of_dataset(stored.dataset)
+    using, blind = (
+        next(
+            (
+                m
+                for m in (stored, *siblings)
+                if m.summary.settings == settings.with_changes(without=left_out)
+            ),
+            None,
+        )
+        for left_out in ((), stored.dataset.roles.sensitive)
+    )
+    return using, blind
+
+
+def cost_of_leaving_out(using: StoredModel, blind: StoredModel) -> str:
+    before, after = using.summary.out_of_fold, blind.summary.out_of_fold
+    return (
+        f"Without them, out-of-fold ROC-AUC goes from {before['roc_auc']:.3f} "
+        f"to {after['roc_auc']:.3f} "
+        f"({signed(after['roc_auc'] - before['roc_auc'])}) and F1 from {before['f1']:.3f} "
+        f"to {after['f1']:.3f}."
+    )
+
+
+def versions(stored_models: list[StoredModel]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "model": m.title,
+            "learner": m.summary.settings.label,
+            "calibration": m.summary.calibration,
+            "columns": len(m.summary.features),
+            **{name: m.summary.out_of_fold[name] for name in ("roc_auc", "pr_auc", "f1", "brier")},
+            "holdout_roc_auc": (m.summary.holdout or {}).get("roc_auc", np.nan),
+            "trained": m.created[:16].replace("T", " "),
+        }
+        for m in stored_models
+    )
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Every method fitted out of fold, and measured on rows that it was not fitted to."""
+
+    source: str
+    chosen: Method
+    scores: pd.DataFrame
+    curves: dict[Method, pd.DataFrame]
+    histograms: dict[Method, Array]
+    rankings: dict[Method, metrics.Ranking]
+
+    @property
+    def verdict(self) -> str:
+        errors = self.scores.set_index("method").ece
+        lead = (
+            f"Predicted and real churn differ by {100 * errors[self.chosen]:.1f} points on average"
+        )
+        if self.chosen == "none":
+            return f"{lead}, with no calibrator."
+        return f"{lead} with {self.chosen} calibration, and by {100 * errors['none']:.1f} without."
+
+
+def compare_calibrators(stored: StoredModel) -> Calibration:
+    fitting, tested = out_of_fold(stored), reported(stored)
+    used = sample(np.arange(len(fitting.y)), _FITTING_ROWS)
+    scores, y = fitting.scores[used], fitting.y[used]
+    folds = splits.assign_folds(y, stored.dataset.prepared.groups[fitting.rows[used]], 5, 0)
+    crossed = calibration.cross_validate(scores, y, folds)
+    chosen = stored.summary.calibration
+    probabilities, truth = crossed, y
+    if stored.summary.holdout is not None:
+        probabilities = {m: Calibrator.fit(m, scores, y)(tested.scores) for m in METHODS}
+        probabilities |= {"none": expit(tested.scores), chosen: tested.probability}
+        truth = tested.y
+    table = pd.DataFrame(
+        {
+            "method": m,
+            "cv_log_loss": calibration.log_losses(y, crossed[m]).mean(),
+            **calibration.diagnostics(truth, p),
+        }
+        for m, p in probabilities.items()
+    )
+    return Calibration(
+        tested.source,
+        chosen,
+        table,
+        {m: calibration.reliability(truth, p) for m, p in probabilities.items()},
+        {m: np.histogram(p, 20, (0, 1))[0] for m, p in probabilities.items()},
+        {m: metrics.Ranking.of(truth, p) for m, p in probabilities.items()},
+    )

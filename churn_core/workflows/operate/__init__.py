@@ -1,0 +1,1 @@
+"""The routine: scoring, monitoring, reporting and housekeeping."""

@@ -1,0 +1,128 @@
+"""The synthetic samples, installed with enough history to fill every page."""
+
+import gzip
+import json
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from churn_core._paths import ASSETS
+from churn_core._types import Progress, silent
+from churn_core.data.options import Choices, ReadOptions
+from churn_core.data.prepare import prepare
+from churn_core.data.sources.raw import Files
+from churn_core.jobs import queue
+from churn_core.models.model import TrainSettings
+from churn_core.study.protocol import Plan
+from churn_core.study.results import FoldResult
+from churn_core.workflows.build import study, train
+from churn_core.workflows.operate import batch_upload, manage
+from churn_core.workflows.operate.score import BatchSource
+from churn_core.workflows.population import Population
+from churn_core.workflows.retain import outcomes, playbook, worklist
+from churn_core.workflows.understand import drivers
+from churn_core.workspace import campaigns, datasets, models, studies
+from churn_core.workspace.datasets import Dataset
+from churn_core.workspace.models import StoredModel
+from churn_core.workspace.store import Workspace
+
+SAMPLES = ("telecom", "bank")
+NEXT_MONTH = ASSETS / "samples" / "next month (synthetic).csv.gz"
+STORED_RESULTS = ASSETS / "demo" / "telecom.json.gz"
+CAMPAIGN = "Last quarter (synthetic)"
+_AUTHOR = "demo"
+_WINDOW_DAYS = 90
+
+
+def sample_path(name: str) -> Path:
+    return ASSETS / "samples" / f"{name}.csv.gz"
+
+
+def stored_results() -> dict[str, Any]:
+    """The sample's paper-preset study and explanation quality, with how they were made."""
+    return dict(json.loads(gzip.decompress(STORED_RESULTS.read_bytes())))
+
+
+def submit(workspace: Workspace, *names: str) -> int:
+    return queue.submit(
+        workspace, "demo", "Setting up the synthetic sample", "demo", names=names or SAMPLES[:1]
+    )
+
+
+def reset(workspace: Workspace, author: str) -> int:
+    for key in datasets.names(workspace):
+        if (dataset := datasets.load(workspace, key)).synthetic:
+            manage.delete_dataset(dataset, author)
+    return submit(workspace)
+
+
+def add_sample(workspace: Workspace, name: str) -> Dataset:
+    choices, source = Choices(window_days=_WINDOW_DAYS), Files.of(sample_path(name))
+    origin = datasets.Origin(
+        f"{name.capitalize()} sample (synthetic)", source, choices, synthetic=True
+    )
+    return datasets.save(workspace, prepare(source.read(choices.read), choices), origin)
+
+
+def install(workspace: Workspace, name: str, progress: Progress = silent) -> StoredModel:
+    """Each step is skipped if it is done, so an interrupted install can be run again."""
+    dataset = add_sample(workspace, name)
+    trained = models.of_dataset(dataset)
+    stored = (
+        trained[-1]
+        if trained
+        else train.train(
+            dataset,
+            f"{name} sample",
+            TrainSettings(),
+            lambda share, message: progress(0.7 * share, message),
+        )
+    )
+    progress(0.75, "Explaining the model")
+    drivers.attributions(stored)
+    if name == "telecom":
+        results = stored_results()
+        made = study.register(dataset, Plan.model_validate(results["plan"]))
+        studies.add_results(made, map(FoldResult.model_validate, results["folds"]))
+        drivers.keep_quality(stored, results["quality"])
+        progress(0.85, "Simulating a past campaign")
+        if CAMPAIGN not in [campaign.name for campaign in campaigns.everything(workspace)]:
+            _simulate_campaign(Population(stored))
+        progress(0.95, "Scoring next month's file")
+        batch_upload.take_in(stored, BatchSource(Files.of(NEXT_MONTH), ReadOptions()))
+    return stored
+
+
+def _simulate_campaign(people: Population) -> None:
+    """Half of those contacted accept, and accepting keeps three in five who would have left."""
+    from churn_core.data.samples import telecom
+
+    dataset = people.stored.dataset
+    assumptions = worklist.saved_assumptions(dataset).with_changes(capacity=700)
+    request = worklist.request_for(
+        dataset, assumptions, playbook.proposed(people.stored)
+    ).with_changes(control=0.4)
+    listed = worklist.build(people, request)
+    campaign = worklist.freeze(
+        listed, worklist.Layout(), CAMPAIGN, date.today() - timedelta(7), _AUTHOR
+    )
+    members, rng = campaign.members(), np.random.default_rng(0)
+    contacted = (members.arm == campaigns.CONTACT).to_numpy()
+    accepted = contacted & (rng.random(len(members)) < 0.5)
+    risk = telecom.generate().true_probability[listed.rows] * np.where(accepted, 0.4, 1)
+    simulated = {
+        "churned": (rng.random(len(members)) < risk).astype(float),
+        "contacted": contacted.astype(float),
+        "accepted": np.where(contacted, accepted, np.nan),
+    }
+    campaign.edit(
+        [campaigns.Edit(c, "status", "to call", "reached") for c in members.customer[contacted]],
+        _AUTHOR,
+    )
+    outcomes.record(
+        campaign, pd.DataFrame({"customer": members.customer, **simulated}), False, _AUTHOR
+    )
+    campaign.close(_AUTHOR)

@@ -1,0 +1,96 @@
+"""Watching later files for drift and decay."""
+
+import numpy as np
+import pandas as pd
+
+from churn_core._types import Array
+from churn_core.data.wording import quoted
+from churn_core.errors import ChurnError
+from churn_core.models import calibration
+from churn_core.models.evaluation import metrics
+from churn_core.monitor import drift
+from churn_core.monitor.drift import Customers, Drift
+from churn_core.workflows.population import KnownCustomers, Population, sample
+from churn_core.workflows.understand import drivers
+from churn_core.workspace.batches import LABEL, Batch
+from churn_core.workspace.models import StoredModel
+
+MOST_ROWS = 100_000
+_TOLERATED_AUC_LOSS = 0.05
+
+
+def measure_drift(people: Population) -> Drift:
+    """Active customers against the training file's active ones.
+
+    A file that does not say who has left may still hold those who are about to, as the whole
+    training file does. It is set against whichever of the two it resembles more.
+    """
+
+    def group(whose: Population, marked: Array) -> Customers:
+        rows = sample(np.flatnonzero(marked), MOST_ROWS)
+        return Customers(whose.matrix(rows), whose.probability[rows])
+
+    past = Population(people.stored)
+    if not people.active.any():
+        raise ChurnError(
+            "Everyone in this file has left, so there are no active customers to compare."
+        )
+    references = {"active customers": past.active, "customers": past.latest}
+    used = list(references)[: 1 if (people.labels == 1).any() and past.active.any() else 2]
+    groups = {name: group(past, references[name]) for name in used if references[name].any()}
+    importance = drivers.attributions(people.stored).importance()
+    return drift.measure(
+        people.stored.spec.inputs, importance, groups, group(people, people.active)
+    )
+
+
+def drift_verdict(result: Drift) -> str:
+    if not result.drifted:
+        return "The customers look like those the model was trained on."
+    moved = [quoted(result.alarms.name, 3)] * (not result.alarms.empty) + [
+        "the risk scores"
+    ] * result.scores_drifted
+    return f"The customer base has moved in {' and in '.join(moved)}."
+
+
+def observed_scores(stored: StoredModel, batch: Batch, rows: Array | slice = slice(None)) -> Array:
+    return KnownCustomers(stored).log_odds(batch.observed.iloc[rows], batch.summary.as_of)
+
+
+def performance(stored: StoredModel, batch: Batch, rows: Array) -> dict[str, float]:
+    y = batch.observed[LABEL].to_numpy(int)[rows]
+    probability = stored.spec.calibrator(observed_scores(stored, batch, rows))
+    return {
+        "customers": len(y),
+        "churn_rate": y.mean(),
+        "mean_risk": probability.mean(),
+        **metrics.evaluate(y, probability, stored.spec.threshold),
+        "ece": calibration.ece(y, probability),
+    }
+
+
+def over_time(stored: StoredModel, files: tuple[Batch, ...]) -> pd.DataFrame:
+    """How the scores given before each file held up against the outcomes in it."""
+    return pd.DataFrame(
+        {
+            "file": f"{number}. {batch.name}",
+            **performance(stored, batch, sample(np.arange(batch.summary.observed), MOST_ROWS)),
+        }
+        for number, batch in enumerate(files, 1)
+        if batch.summary.observed
+    )
+
+
+def decay_warning(stored: StoredModel, batch: Batch) -> str | None:
+    """Columns can hold still while what makes customers leave changes."""
+    if (history := over_time(stored, (batch,))).empty:
+        return None
+    now, then = history.iloc[0], stored.summary.out_of_fold["roc_auc"]
+    fewest = now.customers * min(now.churn_rate, 1 - now.churn_rate)
+    # An AUC's standard error is at most 0.5 / √(the smaller class); this allows two of them.
+    if fewest and now.roc_auc + fewest**-0.5 < then - _TOLERATED_AUC_LOSS:
+        return (
+            f"The model told this file's leavers from its stayers less well: ROC-AUC "
+            f"{now.roc_auc:.2f}, against {then:.2f} in training. Consider retraining."
+        )
+    return None

@@ -1,0 +1,1 @@
+"""Whom to contact, why, and whether it worked."""

@@ -1,0 +1,71 @@
+"""A dataset's rules: the manager's own, else its recipe's, else starters from the drivers."""
+
+import numpy as np
+import pandas as pd
+
+from churn_core.data.roles.recipes import recipes
+from churn_core.data.summaries import bands
+from churn_core.retention.rules import Playbook, Rule, starter_rules
+from churn_core.workflows.population import Population, sample
+from churn_core.workflows.understand import drivers
+from churn_core.workspace.datasets import Dataset
+from churn_core.workspace.models import StoredModel
+
+MOST_COUNTED = 20_000
+
+
+def saved(dataset: Dataset) -> Playbook | None:
+    stored = dataset.workspace.setting(f"playbook:{dataset.lineage}")
+    return None if stored is None else Playbook.model_validate(stored)
+
+
+def proposed(stored: StoredModel) -> Playbook:
+    dataset = stored.dataset
+    if dataset.roles.recipe not in recipes():
+        return starter_rules(drivers.attributions(stored))
+    book = Playbook.model_validate(recipes()[dataset.roles.recipe].playbook)
+    return book.for_columns(list(dataset.profile.formats))
+
+
+def current(stored: StoredModel) -> Playbook:
+    return saved(stored.dataset) or proposed(stored)
+
+
+def save(stored: StoredModel, book: Playbook | None, author: str) -> None:
+    """``None`` goes back to the proposed rules. Rules that cannot be evaluated are refused."""
+    dataset = stored.dataset
+    if book is not None:
+        resolved(stored, book).assign(Population(stored).audience(np.arange(1)))
+    dataset.workspace.set_setting(f"playbook:{dataset.lineage}", book and book.model_dump())
+    dataset.workspace.log(author, f"Changed the rules of {dataset.name}")
+
+
+def resolved(stored: StoredModel, book: Playbook) -> Playbook:
+    return book.fixed(stored.dataset.prepared.table)
+
+
+def rule_for(people: Population, book: Playbook, row: int) -> Rule:
+    return book.with_fallback[book.assign(people.audience(np.array([row])))[0]]
+
+
+def reach(people: Population, book: Playbook) -> pd.DataFrame:
+    """How many active customers each rule catches, and how often past ones it fits really left."""
+    book, past = resolved(people.stored, book), Population(people.stored)
+    active = sample(people.by_risk, MOST_COUNTED)
+    counts = np.bincount(book.assign(people.audience(active)), minlength=len(book.with_fallback))
+    known = sample(np.flatnonzero(people.stored.rows.development), MOST_COUNTED)
+    names = [rule.name for rule in book.with_fallback]
+    history = bands.rates(bands.Bands(book.assign(past.audience(known)), names), past.labels[known])
+    history.loc[history.customers == 0, ["rate", "low", "high"]] = np.nan
+    return pd.DataFrame(
+        {
+            "rule": names,
+            "when": [rule.when for rule in book.rules] + ["Anyone else"],
+            "active_customers": np.round(counts * len(people.by_risk) / max(len(active), 1)).astype(
+                int
+            ),
+            "really_left": history.rate,
+            "past_customers": history.customers,
+            "action": [rule.action for rule in book.with_fallback],
+        }
+    )

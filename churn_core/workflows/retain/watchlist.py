@@ -1,0 +1,57 @@
+"""Unflagged customers whose strong churn signals are masked by others."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from churn_core._types import Array
+from churn_core.data.conditions import Condition, all_hold
+from churn_core.data.wording import count
+from churn_core.explain import attribution
+from churn_core.retention.ranking import masked_push
+from churn_core.workflows.build import evaluate
+from churn_core.workflows.population import Population, sample
+from churn_core.workflows.retain import customers
+from churn_core.workflows.understand import drivers
+
+
+@dataclass(frozen=True)
+class Watchlist:
+    table: pd.DataFrame
+    examined: int
+    evidence: str
+
+
+def build(
+    people: Population, barred: tuple[str, ...], eligible: tuple[Condition, ...]
+) -> Watchlist:
+    """Those whose three strongest signals are as strong as the weaker flagged customers' are."""
+    stored, past = people.stored, Population(people.stored)
+    known = drivers.attributions(stored)
+    flagged = masked_push(known.values[past.flagged[known.rows]])
+    bar = float(np.quantile(flagged, 0.25)) if len(flagged) else np.inf
+    open_to = ~people.flagged & ~people.among(list(barred)) & all_hold(eligible, people.table)
+    rows = people.by_risk[open_to[people.by_risk]][: 2 * drivers.most_explained(stored)]
+    values = people.shap(rows)
+    kept = masked_push(values) >= bar
+    schema, X = stored.spec.inputs, people.matrix(rows[kept])
+    table = customers.listing(people, rows[kept], customers.contact_columns(people)).assign(
+        **attribution.reasons(schema, X, values[kept], 2),
+        masked_by=attribution.reasons(schema, X, -values[kept], 1).reason_1,
+    )
+    return Watchlist(table, len(rows), _evidence(past, bar))
+
+
+def _evidence(past: Population, bar: float) -> str:
+    tested = evaluate.reported(past.stored)
+    rows = sample(tested.rows[~past.flagged[tested.rows]], drivers.most_explained(past.stored))
+    watched: Array = masked_push(past.shap(rows)) >= bar
+    left = past.labels[rows] == 1
+    next_riskiest = np.argsort(-past.probability[rows])[: watched.sum()]
+    return (
+        f"Among {len(rows):,} unflagged test customers, this rule picks {watched.sum():,} and "
+        "recovers "
+        f"{(watched & left).sum():,} of their {count(left.sum(), 'missed churner')}. Lowering the "
+        f"threshold to take as many recovers {left[next_riskiest].sum():,}."
+    )

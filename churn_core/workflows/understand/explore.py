@@ -1,0 +1,135 @@
+"""What is in a dataset, and where churn is high."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from churn_core._types import Array
+from churn_core.data.conditions import Condition, all_hold
+from churn_core.data.parsing.columns import kind_of, to_floats
+from churn_core.data.summaries import bands, tables
+from churn_core.errors import ChurnError
+from churn_core.workflows.population import sample
+from churn_core.workspace.datasets import Dataset
+
+MOST_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class Explorer:
+    dataset: Dataset
+
+    @cached_property
+    def _rows(self) -> Array:
+        return sample(np.flatnonzero(self.dataset.prepared.labels >= 0), MOST_ROWS)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return self.dataset.prepared.table.iloc[self._rows].reset_index(drop=True)
+
+    @cached_property
+    def churned(self) -> Array:
+        return self.dataset.prepared.labels[self._rows].astype(int)
+
+    @property
+    def features(self) -> pd.DataFrame:
+        return self.table[list(self.dataset.roles.features)]
+
+    @property
+    def sample_note(self) -> str | None:
+        labelled = self.dataset.profile.labelled
+        return (
+            f"Charts use a random {MOST_ROWS:,} of the {labelled:,} rows."
+            if labelled > MOST_ROWS
+            else None
+        )
+
+    @property
+    def dates(self) -> list[str]:
+        return [name for name in self.dataset.roles.features if kind_of(self.table[name]) == "date"]
+
+    @property
+    def has_tenure(self) -> bool:
+        roles = self.dataset.roles
+        return bool(roles.tenure or (roles.start_date and roles.end_date))
+
+    def associations(self) -> pd.DataFrame:
+        return tables.associations(self.features, self.churned)
+
+    def rates(self, column: str) -> pd.DataFrame:
+        return bands.rates(bands.band(self.table[column]), self.churned)
+
+    def distribution(self, column: str) -> pd.DataFrame | None:
+        numeric = kind_of(self.table[column]) == "number"
+        return tables.distribution(self.table[column], self.churned) if numeric else None
+
+    def correlations(self, method: str) -> pd.DataFrame:
+        return tables.correlations(self.features, self.churned, method)
+
+    def segments(self) -> pd.DataFrame:
+        return tables.segments(self.features.iloc[:, :200], self.churned)
+
+    def compare(self, conditions: tuple[Condition, ...]) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """A segment's churn beside the rest's, and the other columns that set it apart."""
+        inside = all_hold(conditions, self.table)
+        if inside.all() or not inside.any():
+            raise ChurnError(
+                f"{'Every' if inside.any() else 'No'} customer fits this segment. "
+                "Change a condition."
+            )
+        rates = bands.rates(
+            bands.Bands((~inside).astype(int), ["This segment", "The rest"]), self.churned
+        )
+        others = self.features.drop(columns=[c.column for c in conditions], errors="ignore")
+        return rates, tables.associations(others, inside.astype(int))
+
+    def missing(self) -> pd.DataFrame:
+        profile = self.dataset.profile
+        gaps = {
+            g.column: f"Where {g.parent} is {g.level}"
+            for g in profile.roles.gaps
+            if g.filler is None
+        }
+        rows = [
+            (c.name, c.missing, c.missing / profile.rows, gaps.get(c.name, "No pattern found"))
+            for c in profile.columns
+            if c.missing and c.role == "feature"
+        ]
+        return pd.DataFrame(rows, columns=["column", "blanks", "share", "pattern"])
+
+    def retention(self, by: str | None) -> pd.DataFrame:
+        roles = self.dataset.roles
+        if roles.tenure:
+            durations = self.table[roles.tenure].to_numpy()
+        else:
+            ends = self.table[roles.end_date].fillna(pd.Timestamp(roles.as_of))
+            durations = to_floats(ends) - to_floats(self.table[roles.start_date])
+        return tables.retention_curves(durations, self.churned, self._segments(self.table, by))
+
+    def stated_reasons(self, column: str, by: str | None) -> pd.DataFrame:
+        """Counted over every leaver, not a sample, because these are totals."""
+        prepared = self.dataset.prepared
+        leavers = prepared.table[prepared.labels == 1]
+        value = leavers[prepared.roles.value].clip(lower=0) if prepared.roles.value else 0
+        return tables.stated_reasons(
+            leavers[column], self._segments(leavers, by), np.broadcast_to(value, len(leavers))
+        )
+
+    def by_date(self, column: str) -> pd.DataFrame:
+        return tables.by_month(self.table[column], self.churned)
+
+    def monthly_churn(self) -> pd.DataFrame | None:
+        roles = self.dataset.roles
+        if not (roles.start_date and roles.end_date):
+            return None
+        return tables.monthly_churn(self.table[roles.start_date], self.table[roles.end_date])
+
+    @staticmethod
+    def _segments(table: pd.DataFrame, by: str | None) -> bands.Bands:
+        return (
+            bands.band(table[by], 4, 5)
+            if by
+            else bands.Bands(np.zeros(len(table), int), ["Everyone"])
+        )

@@ -1,0 +1,205 @@
+"""The main jobs, in Chromium against the real server."""
+
+import re
+import subprocess
+import sys
+from urllib.parse import urlencode
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+import churn_core
+from churn_core.data.samples import bank
+from churn_core.jobs import queue
+from churn_core.study.protocol import Plan, Protocol
+from churn_core.workflows.build import study
+from churn_core.workflows.population import Population
+from churn_core.workflows.retain import outcomes
+from churn_core.workspace import campaigns, models
+from tests.driving import (
+    PAGES,
+    ROOT,
+    click,
+    click_cell,
+    download,
+    free_port,
+    go_to,
+    jobs_done,
+    new_page,
+    open_tab,
+    server,
+    settled,
+    upload,
+    visit,
+    wait_for,
+)
+
+pytestmark = pytest.mark.browser
+
+
+def heading(page):
+    return page.locator("h3").first
+
+
+def test_upload_train_ablate_read_a_card_and_download_scores(browser, workspace, save):
+    workspace.set_setting("opened", True)
+    table = bank.generate(700, seed=4).table
+    with server() as url:
+        page = visit(new_page(browser), f"{url}/Data")
+        upload(page, save("Exited\n", "empty.csv"))
+        expect(page.get_by_text("has a header but no rows")).to_be_visible()
+        upload(visit(page, f"{url}/Data"), save(table, "bank.csv"))
+        expect(heading(page)).to_contain_text(f"700 rows, {table.Exited.sum()} left")
+        jobs_done(click(page, "Train the model"))
+
+        click(go_to(page, "Ablation"), "Run the ablation")
+        expect(heading(page)).to_contain_text(re.compile("fold results are in|So far"))
+        jobs_done(page)
+        expect(page.get_by_text("not applicable")).to_be_visible()
+        expect(go_to(page, "Comparisons").get_by_text("5 folds are too few")).to_be_visible()
+        for name in PAGES:
+            go_to(page, name)
+
+        people = Population(models.find(workspace, "bank"))
+        third = people.ids[people.by_risk[2]]
+        click_cell(go_to(page, "Customers"), 2)
+        expect(heading(page)).to_contain_text(
+            f"{third}: {people.probability[people.by_risk[2]]:.0%} risk"
+        )
+        expect(page).to_have_url(re.compile(f"customer={third}"))
+        assert third in download(page, "Printable card").read_text(encoding="utf-8")
+        expect(open_tab(page, "SHAP").locator(".waterfalllayer")).to_be_visible()
+
+        upload(open_tab(page, "Score a file"), save(table[:50].drop(columns="Exited"), "new.csv"))
+        scores = pd.read_csv(download(click(page, "Score the file"), "Download the scores"))
+        assert list(scores.churn_probability) == pytest.approx(people.probability[:50])
+
+        jobs_done(click(go_to(page, "Ablation"), "Train as the current model"))
+        expect(page).to_have_url(re.compile(f"model={models.find(workspace, 'bank@2').id}"))
+
+
+def test_a_deep_link_opens_on_a_fresh_server_and_text_stays_text(browser, save, bank_sample):
+    nasty = (
+        "**b** <i>i</i> [l](http://localhost) :red[r] :smile: "
+        "$x$ www.localhost.test a@localhost.test"
+    )
+    table = bank_sample.table.rename(columns={"Age": "<a href='/'>Age</a> $y$"})
+    table["CustomerId"] = table.CustomerId.astype(str).mask(table.index == 5, nasty)
+    churn_core.train(save(table), name="m", learner="lightgbm")
+    with server() as url:
+        page = visit(new_page(browser), f"{url}/Customers?{urlencode({'customer': nasty})}")
+        assert heading(page).inner_text().replace("\u2060", "").startswith(nasty)
+        assert heading(page).locator("a, strong, i, .katex").count() == 0
+        expect(
+            page.get_by_test_id("stSidebar").get_by_role("link", name="Worklist")
+        ).to_be_visible()
+        expect(
+            go_to(page, "Drivers").locator(".ytick").get_by_text("<a href='/'>Age</a> $y$")
+        ).to_be_visible()
+
+
+def test_worklist_to_campaign_to_edit_to_restart_to_measured_effect(browser, stored, save):
+    port = free_port()
+    with server(port=port) as url:
+        page = visit(new_page(browser), f"{url}/Worklist")
+        assert len(pd.read_excel(download(page, "Excel"), engine="openpyxl")) == 200
+        open_tab(page, "Start a campaign").get_by_label("Campaign name").fill("Winter")
+        page.keyboard.press("Enter")
+        expect(settled(page).get_by_text("It can detect a drop")).to_be_visible()
+        click(page, "Freeze the campaign")
+        expect(heading(go_to(page, "Outcomes"))).to_contain_text("Too early to tell")
+        campaign = campaigns.find(stored.workspace, "Winter")
+
+        click_cell(open_tab(page, "Call queue"), 1)
+        for key in ("ArrowRight", "ArrowRight", "Enter"):
+            page.wait_for_timeout(600)
+            page.keyboard.press(key)
+        page.locator("#portal textarea").fill("Ann")
+        page.keyboard.press("Enter")
+        wait_for(lambda: len(campaign.changes()))
+
+    contacts, controls = (
+        outcomes.call_list(campaign, arm)[["Customer ID"]] for arm in ("contact", "control")
+    )
+    told = pd.concat(
+        [contacts.assign(churned=[1, 0, 0, 0] * 50), controls.assign(churned=[1, 0] * 25)]
+    )
+    with server(port=port) as url:
+        log = pd.read_csv(download(open_tab(visit(page, f"{url}/Outcomes"), "Change log"), "CSV"))
+        assert log[["customer", "field", "new"]].to_numpy().tolist() == [
+            [contacts.iloc[1, 0], "owner", "Ann"]
+        ]
+        upload(open_tab(page, "Import outcomes"), save(told))
+        page.get_by_text("We cannot tell").click()
+        click(settled(page), "Import the outcomes")
+        expect(heading(page)).to_contain_text("25.0% of the contact group left, against 50.0%")
+        expect(open_tab(page, "Effect").get_by_text("per 100 contacted: +25.0")).to_be_visible()
+
+
+def test_five_sessions_keep_their_own_selections_while_a_study_runs(browser, stored):
+    people = Population(stored)
+    customers = [people.ids[row] for row in people.by_risk[:5]]
+    _, job = study.submit(stored.dataset, Plan.of(Protocol(preset="paper")))
+    try:
+        with server() as url:
+            pages = [new_page(browser) for _ in customers]
+            for page, customer in zip(pages, customers, strict=True):
+                page.goto(f"{url}/Customers?customer={customer}")
+            for name in ("Ablation", "Customers"):
+                for page in pages:
+                    heading(page).wait_for()
+                    page.get_by_test_id("stSidebar").get_by_role("link", name=name).click()
+                for page in pages:
+                    expect(settled(page).locator("h1")).to_have_text(name)
+            for page, customer in zip(pages, customers, strict=True):
+                expect(heading(page)).to_contain_text(customer)
+        assert queue.get(stored.workspace, job).status == "running"
+    finally:
+        queue.cancel(stored.workspace, job)
+        wait_for(lambda: not queue.active(stored.workspace))
+
+
+def test_the_installed_wheel_opens_on_the_sample_and_trains_by_itself(
+    browser, tmp_path, monkeypatch
+):
+    python = [sys.executable, "-m"]
+    subprocess.run(
+        [*python, "build", "--wheel", "--no-isolation", "-o", tmp_path, ROOT],
+        check=True,
+        capture_output=True,
+    )
+    subprocess.run(
+        [
+            *python,
+            "pip",
+            "install",
+            "--no-deps",
+            "--no-index",
+            "--target",
+            tmp_path / "site",
+            *tmp_path.glob("*.whl"),
+        ],
+        check=True,
+        capture_output=True,
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+    where = subprocess.run(
+        [sys.executable, "-c", "from churn_core._paths import APP_ROOT; print(APP_ROOT)"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    assert where.stdout.startswith(str(tmp_path))
+    with server(cwd=tmp_path) as url:
+        page, requested = new_page(browser), []
+        page.on("request", lambda request: requested.append(request.url))
+        jobs_done(visit(page, url))
+        expect(heading(page)).to_contain_text("are at high risk")
+        expect(page.get_by_text("Synthetic data")).to_be_visible()
+        assert page.evaluate("getComputedStyle(document.documentElement).fontSize") == "15px"
+        assert [a for a in requested if not a.startswith((url, "data:", "blob:"))] == []
+        (tmp_path / "report.html").write_bytes(download(page, "Download the report").read_bytes())
+    offline = new_page(browser, offline=True)
+    offline.goto((tmp_path / "report.html").as_uri())
+    expect(offline.locator(".js-plotly-plot .main-svg").first).to_be_visible()
