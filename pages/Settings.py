@@ -3,7 +3,6 @@
 import tempfile
 from pathlib import Path
 
-import pandas as pd
 import streamlit as st
 
 from churn_core.ui.shell import frame, jobs
@@ -77,7 +76,4 @@ with errors_shown(), st.container(horizontal=True, vertical_alignment="center"):
     note("Restore a backup with the command: churn restore FILE.")
 
 st.markdown("#### Activity")
-rows = workspace.query(
-    "SELECT datetime(at), author, action FROM activity ORDER BY rowid DESC LIMIT 1000"
-)
-draw.table(pd.DataFrame(map(tuple, rows), columns=["time_utc", "who", "what"]), "activity")
+draw.table(workspace.activity(), "activity")

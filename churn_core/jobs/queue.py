@@ -40,6 +40,7 @@ class Job:
     born: float
     started: float | None
     result: str | None
+    actor: str | None
 
     @property
     def active(self) -> bool:

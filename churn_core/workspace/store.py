@@ -17,7 +17,7 @@ import platformdirs
 
 from churn_core.data import export
 from churn_core.errors import ChurnError
-from churn_core.workspace.migrations import MIGRATIONS
+from churn_core.workspace import migrations
 
 CATALOGUE = "catalogue.sqlite"
 FOLDERS = ("uploads", "datasets", "models", "batches")
@@ -66,22 +66,19 @@ class Workspace:
         except OSError as error:
             message = f'Cannot use "{workspace.root}" as the workspace ({error.strerror}).'
             raise ChurnError(f"{message} Set CHURN_WORKSPACE to a folder.") from error
-        if workspace.query("PRAGMA user_version")[0][0] != len(MIGRATIONS):
+        if workspace.query("PRAGMA user_version")[0][0] != len(migrations.MIGRATIONS):
             workspace._migrate()
         return workspace
 
     def _migrate(self) -> None:
         with self.transaction() as db:
             version = db.execute("PRAGMA user_version").fetchone()[0]
-            if version > len(MIGRATIONS):
+            if version > len(migrations.MIGRATIONS):
                 raise ChurnError(
                     f"This workspace has format {version}, and this release reads up to "
-                    f"{len(MIGRATIONS)}. Upgrade Churn Workbench to open it."
+                    f"{len(migrations.MIGRATIONS)}. Upgrade Churn Workbench to open it."
                 )
-            for script in MIGRATIONS[version:]:
-                for statement in script.split(";"):
-                    db.execute(statement)
-            db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+            migrations.migrate(db, self.root, version)
         self.query("PRAGMA journal_mode = WAL")
 
     @contextmanager
@@ -127,6 +124,13 @@ class Workspace:
 
     def log(self, author: str, action: str) -> None:
         self.insert("activity", at=now(), author=author, action=action)
+
+    def activity(self, most: int = 1000) -> pd.DataFrame:
+        """Who did what, the latest first."""
+        rows = self.query(
+            "SELECT datetime(at), author, action FROM activity ORDER BY rowid DESC LIMIT ?", most
+        )
+        return pd.DataFrame(map(tuple, rows), columns=["time_utc", "who", "what"])
 
     def remove(self, kind: str, key: str) -> None:
         """Delete a catalogue row, then its files: a kill between the two leaves nothing broken."""

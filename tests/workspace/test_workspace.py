@@ -85,8 +85,12 @@ def test_a_backup_restores_whole_and_never_overwrites(stored, tmp_path):
 def test_formats_migrate_forward_and_a_newer_one_is_refused(workspace, monkeypatch):
     workspace.set_setting("kept", 1)
     with monkeypatch.context() as patch:
-        patch.setattr(store, "MIGRATIONS", (*migrations.MIGRATIONS, "CREATE TABLE later (x)"))
-        assert Workspace.open().query("SELECT * FROM later") == []
+        steps = (
+            "CREATE TABLE later (x)",
+            lambda db, root: db.execute("INSERT INTO later VALUES (?)", [root.name]),
+        )
+        patch.setattr(migrations, "MIGRATIONS", (*migrations.MIGRATIONS, steps))
+        assert Workspace.open().query("SELECT x FROM later")[0][0] == workspace.root.name
         assert Workspace.open().setting("kept") == 1
     with pytest.raises(ChurnError, match="Upgrade Churn Workbench"):
         Workspace.open()
