@@ -1,1 +1,84 @@
+"""The catalogue's formats. Entry n takes format n to n + 1; a released entry is never edited.
 
+An entry is a sequence of steps, run in order within one transaction. A step is SQL, or a function
+of the open catalogue and the workspace's folder. A function uses that connection alone, and never
+changes or deletes a file: the transaction could not take that back.
+"""
+
+import sqlite3
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+Step = str | Callable[[sqlite3.Connection, Path], None]
+
+_FORMAT_1: Sequence[Step] = (
+    """
+    CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+    CREATE TABLE activity (at TEXT NOT NULL, author TEXT NOT NULL, action TEXT NOT NULL);
+    CREATE TABLE datasets (
+        id TEXT PRIMARY KEY, name TEXT NOT NULL, synthetic INTEGER NOT NULL, created TEXT NOT NULL,
+        lineage TEXT NOT NULL, uploads TEXT NOT NULL, choices TEXT NOT NULL, profile TEXT NOT NULL
+    );
+    CREATE TABLE models (
+        id TEXT PRIMARY KEY, name TEXT NOT NULL, version INTEGER NOT NULL, created TEXT NOT NULL,
+        dataset TEXT NOT NULL REFERENCES datasets, summary TEXT NOT NULL, UNIQUE (name, version)
+    );
+    CREATE TABLE batches (
+        id TEXT PRIMARY KEY, name TEXT NOT NULL, created TEXT NOT NULL,
+        lineage TEXT NOT NULL, weekly INTEGER NOT NULL, summary TEXT NOT NULL
+    );
+    CREATE TABLE studies (
+        id TEXT PRIMARY KEY, dataset TEXT NOT NULL REFERENCES datasets ON DELETE CASCADE,
+        plan TEXT NOT NULL, rows_used INTEGER NOT NULL, rows_available INTEGER NOT NULL,
+        updated TEXT NOT NULL
+    );
+    CREATE TABLE folds (
+        study TEXT NOT NULL REFERENCES studies ON DELETE CASCADE, learner TEXT NOT NULL,
+        treatment TEXT NOT NULL, repeat INTEGER NOT NULL, fold INTEGER NOT NULL,
+        result TEXT NOT NULL, PRIMARY KEY (study, learner, treatment, repeat, fold)
+    );
+    CREATE TABLE jobs (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL, title TEXT NOT NULL,
+        subject TEXT NOT NULL, payload TEXT NOT NULL, status TEXT NOT NULL DEFAULT 'queued',
+        progress REAL NOT NULL DEFAULT 0, message TEXT NOT NULL DEFAULT '',
+        cancel INTEGER NOT NULL DEFAULT 0, pid INTEGER NOT NULL, born REAL NOT NULL, started REAL,
+        result TEXT
+    );
+    CREATE TABLE campaigns (
+        name TEXT PRIMARY KEY, lineage TEXT NOT NULL, base TEXT NOT NULL, terms TEXT NOT NULL,
+        closed INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE TABLE members (
+        campaign TEXT NOT NULL REFERENCES campaigns ON DELETE CASCADE, customer TEXT NOT NULL,
+        position INTEGER NOT NULL, arm TEXT NOT NULL, frozen TEXT NOT NULL,
+        status TEXT NOT NULL DEFAULT 'to call', owner TEXT, callback TEXT, offer TEXT,
+        accepted INTEGER, notes TEXT, contacted INTEGER, churned INTEGER, realised_value REAL,
+        PRIMARY KEY (campaign, customer)
+    );
+    CREATE TABLE changes (
+        campaign TEXT NOT NULL REFERENCES campaigns ON DELETE CASCADE, at TEXT NOT NULL,
+        author TEXT NOT NULL, customer TEXT NOT NULL, field TEXT NOT NULL, old, new
+    )
+    """,
+)
+
+_FORMAT_2: Sequence[Step] = (
+    """
+    ALTER TABLE jobs ADD COLUMN actor TEXT
+    """,
+)
+
+MIGRATIONS = (_FORMAT_1, _FORMAT_2)
+
+
+def migrate(db: sqlite3.Connection, root: Path, version: int) -> None:
+    """Take a catalogue from format ``version`` to the latest, within the caller's transaction."""
+    for entry in MIGRATIONS[version:]:
+        for step in entry:
+            if isinstance(step, str):
+                # executescript would commit the transaction.
+                for statement in step.split(";"):
+                    db.execute(statement)
+            else:
+                step(db, root)
+    db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
