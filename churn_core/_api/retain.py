@@ -41,9 +41,11 @@ def worklist(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The customers to contact, best first, and the control group if ``campaign`` freezes them."""
     from churn_core.retention.value import Assumptions
+    from churn_core.workflows.actor import Actor
+    from churn_core.workflows.retain import launch, playbook
     from churn_core.workflows.retain import outcomes as results
-    from churn_core.workflows.retain import playbook
     from churn_core.workflows.retain import worklist as listing
+    from churn_core.workflows.retain.call_sheets import Layout
 
     if (value is None) == (value_column is None):
         raise ChurnError("Give the customers' value in one way: --value-column or --value.")
@@ -64,13 +66,11 @@ def worklist(
     listed = listing.build(people, request)
     for note in listed.notes:
         log.warning(note)
-    layout = listing.Layout(contacts=as_tuple(contacts), agents=as_tuple(agents))
+    layout = Layout(contacts=as_tuple(contacts), agents=as_tuple(agents))
     if campaign is None:
         table = listed.table(layout)
         return table, table.iloc[:0]
-    frozen = listing.freeze(
-        listed, layout, campaign, listing.default_read_out(dataset), getpass.getuser()
-    )
+    frozen = launch.start(listed, layout, campaign, launch.default_read_out(dataset), Actor.local())
     return results.call_list(frozen), results.call_list(frozen, "control")
 
 

@@ -18,11 +18,17 @@ from churn_core.retention import effect, ranking, value
 from churn_core.retention.effect import Arm
 from churn_core.retention.rules import Playbook, Rule, starter_rules
 from churn_core.retention.value import Assumptions
+from churn_core.workflows.actor import Actor
 from churn_core.workflows.build import renew
 from churn_core.workflows.operate import batch_upload, manage, monitor
 from churn_core.workflows.operate.score import BatchSource
 from churn_core.workflows.population import Population
-from churn_core.workflows.retain import outcomes, playbook, watchlist, worklist
+from churn_core.workflows.retain import (
+    do_not_contact,
+    outcomes,
+    playbook,
+    watchlist,
+)
 from churn_core.workflows.understand import drivers
 from churn_core.workspace import campaigns
 from churn_core.workspace.campaigns import Edit
@@ -196,14 +202,8 @@ def test_a_campaign_is_the_top_of_the_list_split_at_random(stored, frozen, save,
     assert controls.churn_probability.max() > contacts.churn_probability.median()
     assert dict(contacts.agent.value_counts()) == {"Ann": 40, "Bo": 40}
 
-    worklist.save_do_not_contact(stored.dataset, [people.ids[people.by_risk[100]].lower()], "me")
+    do_not_contact.save(stored.dataset, [people.ids[people.by_risk[100]].lower()], Actor.local())
     assert churn_core.worklist(**MONEY)[0][ID][0] == people.ids[people.by_risk[101]]
-    request = worklist.request_for(stored.dataset, Assumptions(), Playbook()).with_changes(
-        relist=True
-    )
-    relisted = set(people.ids[worklist.build(people, request).rows])
-    assert relisted >= set(contacts[ID])
-    assert not relisted & set(controls[ID])
     scores = churn_core.score(save(telecom_sample.table), model="m", reasons=0)
     assert set(scores[ID][scores.do_not_contact]) == set(controls[ID])
     with pytest.raises(ChurnError, match="do not contact"):

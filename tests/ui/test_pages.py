@@ -11,7 +11,8 @@ from streamlit.testing.v1 import AppTest
 import churn_core
 from churn_core.jobs import queue
 from churn_core.ui.shell import gate
-from churn_core.workflows.retain import playbook, worklist
+from churn_core.workflows.retain import playbook
+from churn_core.workflows.retain.assumptions import saved_assumptions
 from churn_core.workspace import campaigns
 from tests.driving import PAGES, ROOT
 
@@ -115,9 +116,9 @@ def test_rules_and_assumptions_are_edited_in_the_page(stored):
         next(box for box in app.number_input if box.label == "Calls we can make").set_value(7).run()
     )
     assert app.subheader[0].value.startswith("Contact 7 customers")
-    assert worklist.saved_assumptions(stored.dataset).capacity == 200
+    assert saved_assumptions(stored.dataset).capacity == 200
     press(app, "Save")
-    assert worklist.saved_assumptions(stored.dataset).capacity == 7
+    assert saved_assumptions(stored.dataset).capacity == 7
 
 
 def test_a_control_customers_card_says_do_not_contact(stored):

@@ -7,6 +7,7 @@ from churn_core.ui.shell.cache import memo
 from churn_core.ui.shell.session import Session, flash
 from churn_core.ui.widgets.text import plain
 from churn_core.workflows.retain import playbook, worklist
+from churn_core.workflows.retain.assumptions import save_assumptions, saved_assumptions
 
 _SOURCES = {
     "monthly": "Monthly charge × margin × months",
@@ -16,7 +17,7 @@ _SOURCES = {
 
 
 def current(session: Session) -> Assumptions:
-    return st.session_state.get(f"assumptions-{session.dataset.id}") or worklist.saved_assumptions(
+    return st.session_state.get(f"assumptions-{session.dataset.id}") or saved_assumptions(
         session.dataset
     )
 
@@ -89,15 +90,15 @@ def edit(session: Session) -> None:
         st.session_state[f"assumptions-{key}"] = assumed
         if session.button(
             "Save",
-            assumed == worklist.saved_assumptions(session.dataset),
+            assumed == saved_assumptions(session.dataset),
             help="Make these everyone's defaults.",
         ):
-            worklist.save_assumptions(session.dataset, assumed, session.user)
+            save_assumptions(session.dataset, assumed, session.actor)
             flash("The assumptions are saved.")
 
 
 def adopt(session: Session, assumed: Assumptions) -> None:
-    worklist.save_assumptions(session.dataset, assumed, session.user)
+    save_assumptions(session.dataset, assumed, session.actor)
     st.session_state.pop(f"assumptions-{session.dataset.id}", None)
 
 

@@ -9,7 +9,11 @@ from churn_core.data import export
 from churn_core.ui.shell.session import Session
 from churn_core.ui.widgets import draw
 from churn_core.ui.widgets.text import errors_shown, note, warn
-from churn_core.workflows.retain import customers, outcomes, worklist
+from churn_core.workflows.retain import (
+    call_sheets,
+    customers,
+    outcomes,
+)
 from churn_core.workspace.campaigns import (
     CONTACT,
     CONTROL,
@@ -39,7 +43,9 @@ def show(session: Session, campaign: Campaign) -> None:
         )
         st.button("Refresh", icon=":material/refresh:", on_click=_start_over)
         draw.file(
-            lambda: worklist.workbook(outcomes.call_list(campaign)), "Call list", "call list.xlsx"
+            lambda: call_sheets.workbook(outcomes.call_list(campaign)),
+            "Call list",
+            "call list.xlsx",
         )
         draw.file(
             lambda: export.csv_bytes(outcomes.call_list(campaign, CONTROL)),

@@ -13,7 +13,7 @@ from churn_core.ui.views import card
 from churn_core.ui.widgets import conditions, draw
 from churn_core.ui.widgets.text import note, warn
 from churn_core.workflows.population import Population
-from churn_core.workflows.retain import customers, worklist
+from churn_core.workflows.retain import customers, do_not_contact
 from churn_core.workspace import campaigns
 
 _PAGE_ROWS = 50
@@ -23,7 +23,7 @@ def show(session: Session) -> None:
     people, search = _search(session)
     rows = memo(customers.find, people, search)
     barred = dict.fromkeys(
-        worklist.do_not_contact(session.dataset), "Do not contact: on the do-not-contact list"
+        do_not_contact.entries(session.dataset), "Do not contact: on the do-not-contact list"
     )
     controls = campaigns.in_open_campaigns(session.dataset, campaigns.CONTROL)
     barred |= {

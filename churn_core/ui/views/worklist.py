@@ -14,8 +14,16 @@ from churn_core.ui.shell.session import Session, flash
 from churn_core.ui.views.batch_upload import on_disk
 from churn_core.ui.widgets import conditions, draw
 from churn_core.ui.widgets.text import errors_shown, note, say
-from churn_core.workflows.retain import customers, watchlist, worklist
-from churn_core.workflows.retain.worklist import Layout, Request, Worklist
+from churn_core.workflows.retain import (
+    call_sheets,
+    customers,
+    do_not_contact,
+    launch,
+    watchlist,
+    worklist,
+)
+from churn_core.workflows.retain.call_sheets import Layout
+from churn_core.workflows.retain.worklist import Request, Worklist
 from churn_core.workspace import campaigns
 
 _SHOWN_ROWS = 100
@@ -26,9 +34,6 @@ def options(session: Session, request: Request) -> tuple[Request, Layout]:
     with st.container(horizontal=True):
         with st.popover("Who is eligible", icon=":material/filter_list:"):
             eligible = conditions.edit(people.table, f"eligible-{key}")
-            relist = st.checkbox(
-                "List those in an open campaign again", help="Control groups are never listed."
-            )
         with st.popover("Do-not-contact list", icon=":material/block:"):
             _do_not_contact(session, request)
         with st.popover("Columns and agents", icon=":material/group:"):
@@ -38,11 +43,11 @@ def options(session: Session, request: Request) -> tuple[Request, Layout]:
     layout = Layout(
         contacts=tuple(contacts), agents=tuple(filter(None, map(str.strip, agents.split(","))))
     )
-    return request.with_changes(eligible=eligible, relist=relist), layout
+    return request.with_changes(eligible=eligible), layout
 
 
 def _do_not_contact(session: Session, request: Request) -> None:
-    listed = list(request.do_not_contact)
+    listed = list(do_not_contact.entries(session.dataset))
     if not session.masked:
         listed = st.text_area("Ids, one a line", "\n".join(listed), width=380).splitlines()
     uploads = session.uploader("Add the ids in a file")
@@ -51,9 +56,9 @@ def _do_not_contact(session: Session, request: Request) -> None:
             listed += [
                 customer
                 for path in paths
-                for customer in worklist.read_ids(path, session.dataset.roles.id_name)
+                for customer in do_not_contact.read_ids(path, session.dataset.roles.id_name)
             ]
-            worklist.save_do_not_contact(session.dataset, listed, session.user)
+            do_not_contact.save(session.dataset, listed, session.actor)
             flash("The do-not-contact list is saved.")
 
 
@@ -64,7 +69,7 @@ def calls(session: Session, listed: Worklist, layout: Layout) -> None:
     order = [name for name in table.columns if name not in ("rule", "cost", "customer_value")]
     draw.customer_table(session, table, "Worklist", height=300, column_order=order)
     with st.container(horizontal=True, vertical_alignment="center"):
-        draw.file(lambda: worklist.workbook(listed.table(layout)), "Excel", "worklist.xlsx")
+        draw.file(lambda: call_sheets.workbook(listed.table(layout)), "Excel", "worklist.xlsx")
         draw.file(lambda: export.csv_bytes(listed.table(layout)), "CSV", "worklist.csv")
         note(
             f"The first {_SHOWN_ROWS} are shown; downloads hold all."
@@ -88,7 +93,7 @@ def campaign(session: Session, request: Request, layout: Layout) -> None:
             / 100
         )
         read_out = st.date_input(
-            "Read-out date", worklist.default_read_out(session.dataset), date.today()
+            "Read-out date", launch.default_read_out(session.dataset), date.today()
         )
     listed = memo(worklist.build, session.people, request.with_changes(control=control))
     contacts = ranking.contacts_among(len(listed.rows), control)
@@ -110,11 +115,11 @@ def campaign(session: Session, request: Request, layout: Layout) -> None:
         say("Without a control group the effect cannot be measured.")
     if session.button("Freeze the campaign", not contacts, type="primary"):
         with errors_shown(), st.spinner("Freezing…"):
-            st.session_state["campaign"] = worklist.freeze(
-                listed, layout, name, read_out, session.user
+            st.session_state["campaign"] = launch.start(
+                listed, layout, name, read_out, session.actor
             ).name
             flash("The campaign is frozen. Its call queue is on the Outcomes page.")
-    if request.open_campaigns:
+    if campaigns.open_names(session.dataset):
         frame.link("Outcomes", "Go to the call queue")
 
 
@@ -137,7 +142,7 @@ def payoff(session: Session, listed: Worklist) -> None:
 
 def watch(session: Session, request: Request) -> None:
     barred = (
-        *request.do_not_contact,
+        *do_not_contact.entries(session.dataset),
         *campaigns.in_open_campaigns(session.dataset, campaigns.CONTROL),
     )
     watched = memo(watchlist.build, session.people, barred, request.eligible)

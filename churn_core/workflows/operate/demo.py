@@ -18,11 +18,19 @@ from churn_core.jobs import queue
 from churn_core.models.model import TrainSettings
 from churn_core.study.protocol import Plan
 from churn_core.study.results import FoldResult
+from churn_core.workflows.actor import Actor
 from churn_core.workflows.build import study, train
 from churn_core.workflows.operate import batch_upload, manage
 from churn_core.workflows.operate.score import BatchSource
 from churn_core.workflows.population import Population
-from churn_core.workflows.retain import outcomes, playbook, worklist
+from churn_core.workflows.retain import (
+    launch,
+    outcomes,
+    playbook,
+    worklist,
+)
+from churn_core.workflows.retain.assumptions import saved_assumptions
+from churn_core.workflows.retain.call_sheets import Layout
 from churn_core.workflows.understand import drivers
 from churn_core.workspace import campaigns, datasets, models, studies
 from churn_core.workspace.datasets import Dataset
@@ -101,13 +109,13 @@ def _simulate_campaign(people: Population) -> None:
     from churn_core.data.samples import telecom
 
     dataset = people.stored.dataset
-    assumptions = worklist.saved_assumptions(dataset).with_changes(capacity=700)
+    assumptions = saved_assumptions(dataset).with_changes(capacity=700)
     request = worklist.request_for(
         dataset, assumptions, playbook.proposed(people.stored)
     ).with_changes(control=0.4)
     listed = worklist.build(people, request)
-    campaign = worklist.freeze(
-        listed, worklist.Layout(), CAMPAIGN, date.today() - timedelta(7), _AUTHOR
+    campaign = launch.start(
+        listed, Layout(), CAMPAIGN, date.today() - timedelta(7), Actor(name=_AUTHOR)
     )
     members, rng = campaign.members(), np.random.default_rng(0)
     contacted = (members.arm == campaigns.CONTACT).to_numpy()

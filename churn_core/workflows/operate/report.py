@@ -20,7 +20,14 @@ from churn_core.study.statistics import Comparison
 from churn_core.workflows.build import evaluate
 from churn_core.workflows.operate import manage
 from churn_core.workflows.population import Population
-from churn_core.workflows.retain import customers, outcomes, playbook, worklist
+from churn_core.workflows.retain import (
+    customers,
+    outcomes,
+    playbook,
+    worklist,
+)
+from churn_core.workflows.retain.assumptions import saved_assumptions
+from churn_core.workflows.retain.call_sheets import Layout
 from churn_core.workflows.understand import drivers, overview
 from churn_core.workspace import campaigns, studies
 from churn_core.workspace.models import StoredModel
@@ -42,7 +49,7 @@ def build(
     stored, dataset = people.stored, people.stored.dataset
     settings = manage.preferences(stored.workspace)
     request = request or worklist.request_for(
-        dataset, worklist.saved_assumptions(dataset), playbook.current(stored)
+        dataset, saved_assumptions(dataset), playbook.current(stored)
     )
     story = overview.summarise(people, request)
     results = _outcomes(stored, settings.currency)
@@ -185,7 +192,7 @@ def _plan(plan: worklist.Worklist, disclosure: Disclosure, currency: str) -> lis
         pd.DataFrame(map(dict, request.playbook.responses)) if request.playbook.responses else None,
     ]
     if disclosure.customers:
-        first = plan.table(worklist.Layout(reasons=1), slice(disclosure.customers)).drop(
+        first = plan.table(Layout(reasons=1), slice(disclosure.customers)).drop(
             columns=["rule", "cost"]
         )
         first = customers.mask(first, [people.ids.name], ()) if disclosure.masked else first
