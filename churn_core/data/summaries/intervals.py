@@ -14,3 +14,13 @@ def wilson(hits: Array | float, trials: Array | float, z: float = Z95) -> tuple[
     centre = (rate + z**2 / (2 * trials)) / (1 + z**2 / trials)
     half = z * np.sqrt(rate * (1 - rate) / trials + z**2 / (4 * trials**2)) / (1 + z**2 / trials)
     return np.clip(centre - half, 0, rate), np.clip(centre + half, rate, 1)
+
+
+def newcombe(rates: Array, trials: Array, z: float = Z95) -> tuple[float, float]:
+    """Newcombe's interval for the second of two independent rates less the first."""
+    low, high = wilson(rates * trials, trials, z)
+    difference = rates[1] - rates[0]
+    return (
+        float(difference - np.hypot(rates[1] - low[1], high[0] - rates[0])),
+        float(difference + np.hypot(high[1] - rates[1], rates[0] - low[0])),
+    )
