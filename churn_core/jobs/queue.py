@@ -8,16 +8,16 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import psutil
 
 from churn_core._types import Progress, silent
 from churn_core.errors import ChurnError
+from churn_core.workspace import jobs
+from churn_core.workspace.jobs import Job, Order, get
 from churn_core.workspace.store import Workspace
 
-_ACTIVE = "status IN ('queued', 'running')"
 _REPORT_EVERY = 0.3
 
 
@@ -25,56 +25,30 @@ class Cancelled(Exception):
     """Raised in a job's progress callback once someone has cancelled it."""
 
 
-@dataclass(frozen=True)
-class Job:
-    id: int
-    kind: str
-    title: str
-    subject: str
-    payload: str
-    status: str
-    progress: float
-    message: str
-    cancel: int
-    pid: int
-    born: float
-    started: float | None
-    result: str | None
-    actor: str | None
-
-    @property
-    def active(self) -> bool:
-        return self.status in ("queued", "running")
-
-    @property
-    def seconds_left(self) -> float | None:
-        if self.started is None or self.progress < 0.03:
-            return None
-        return (time.time() - self.started) * (1 - self.progress) / self.progress
-
-
 def submit(workspace: Workspace, kind: str, title: str, subject: str, **payload: Any) -> int:
     """Start a job in a process that outlives this one. The same job is not queued twice."""
-    active(workspace)
-    text = json.dumps(payload)
-    with workspace.transaction() as db:
-        same = f"SELECT id FROM jobs WHERE {_ACTIVE} AND kind = ? AND subject = ? AND payload = ?"
-        if row := db.execute(same, (kind, subject, text)).fetchone():
-            return int(row[0])
-        job = _add(db, kind, title, subject, text)
+
+    def start(job: int) -> tuple[int, float]:
         with (workspace.root / "jobs.log").open("ab") as log:
             process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "churn_core.worker", str(workspace.root), str(job)],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                # Out of reach of Ctrl-C. In a session of its own, Linux would ignore its niceness.
-                process_group=0,
+                **_own_process_group(),
             )
-        born = _birth(process.pid)
-        db.execute("UPDATE jobs SET pid = ?, born = ? WHERE id = ?", (process.pid, born, job))
-    threading.Thread(target=process.wait, daemon=True).start()
-    return job
+        threading.Thread(target=process.wait, daemon=True).start()
+        return process.pid, _birth(process.pid)
+
+    active(workspace)
+    return jobs.add(workspace, Order(kind, title, subject, json.dumps(payload)), start, once=True)
+
+
+def _own_process_group() -> dict[str, Any]:
+    """Out of reach of Ctrl-C. In a session of its own, Linux would ignore the job's niceness."""
+    if sys.platform == "win32":
+        return {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    return {"process_group": 0}
 
 
 @contextmanager
@@ -82,8 +56,8 @@ def in_this_process(
     workspace: Workspace, title: str, subject: str, show: Progress = silent
 ) -> Iterator[Progress]:
     """Take a turn in the queue for work that a command or a notebook does itself."""
-    with workspace.transaction() as db:
-        job = _add(db, "command", title, subject, "{}")
+    this_process = os.getpid(), _birth(os.getpid())
+    job = jobs.add(workspace, Order("command", title, subject), lambda _: this_process, once=False)
     try:
         with running(workspace, job, show) as progress:
             yield progress
@@ -103,7 +77,7 @@ def running(workspace: Workspace, job: int, show: Progress = silent) -> Iterator
         show(share, message)
         if time.monotonic() - reported > _REPORT_EVERY:
             reported = time.monotonic()
-            _update(workspace, job, progress=share, message=message)
+            jobs.update(workspace, job, progress=share, message=message)
             if get(workspace, job).cancel:
                 raise Cancelled
 
@@ -111,10 +85,10 @@ def running(workspace: Workspace, job: int, show: Progress = silent) -> Iterator
         while (ahead := active(workspace)[0]).id != job:
             progress(0, f"Waiting for: {ahead.title}")
             time.sleep(0.2)
-        _update(workspace, job, status="running", started=time.time(), message="Starting")
+        jobs.update(workspace, job, status="running", started=time.time(), message="Starting")
         yield progress
     except (Cancelled, KeyboardInterrupt):
-        _update(workspace, job, status="cancelled", message="It was cancelled.")
+        jobs.update(workspace, job, status="cancelled", message="")
         raise
     except Exception as error:
         cause = (
@@ -122,55 +96,35 @@ def running(workspace: Workspace, job: int, show: Progress = silent) -> Iterator
             if isinstance(error, ChurnError)
             else f"{error!r}. See jobs.log in the workspace."
         )
-        _update(workspace, job, status="failed", message=cause)
+        jobs.update(workspace, job, status="failed", message=cause)
         raise
-    _update(workspace, job, status="done", progress=1, message="")
-
-
-def get(workspace: Workspace, job: int) -> Job:
-    return Job(*workspace.query("SELECT * FROM jobs WHERE id = ?", job)[0])
+    jobs.update(workspace, job, status="done", progress=1, message="")
 
 
 def active(workspace: Workspace) -> list[Job]:
     """Queued and running jobs, first in line first. Those whose process is gone become dead."""
     alive = []
-    for row in workspace.query(f"SELECT * FROM jobs WHERE {_ACTIVE} ORDER BY id"):
-        job = Job(*row)
+    for job in jobs.unfinished(workspace):
         # Start times are derived from the boot time, which clock adjustments can nudge.
         if abs(_birth(job.pid) - job.born) < 5:
             alive.append(job)
         else:
-            workspace.query(
-                f"UPDATE jobs SET status = 'dead', message = ? WHERE id = ? AND {_ACTIVE}",
-                "Its process died. What it had finished is kept.",
-                job.id,
-            )
+            message = "Its process died. What it had finished is kept."
+            jobs.update(workspace, job.id, status="dead", message=message)
     return alive
 
 
 def latest(workspace: Workspace, kind: str, subject: str) -> Job | None:
     active(workspace)
-    sql = "SELECT * FROM jobs WHERE kind = ? AND subject = ? ORDER BY id DESC LIMIT 1"
-    return next((Job(*row) for row in workspace.query(sql, kind, subject)), None)
+    return jobs.latest(workspace, kind, subject)
 
 
 def cancel(workspace: Workspace, job: int) -> None:
-    _update(workspace, job, cancel=1)
+    jobs.update(workspace, job, cancel=1)
 
 
 def set_result(workspace: Workspace, job: int, result: str | None) -> None:
-    _update(workspace, job, result=result)
-
-
-def _add(db: Any, kind: str, title: str, subject: str, payload: str) -> int:
-    sql = "INSERT INTO jobs (kind, title, subject, payload, pid, born) VALUES (?, ?, ?, ?, ?, ?)"
-    own = os.getpid()
-    return int(db.execute(sql, (kind, title, subject, payload, own, _birth(own))).lastrowid)
-
-
-def _update(workspace: Workspace, job: int, **fields: Any) -> None:
-    assignments = ", ".join(f"{name} = ?" for name in fields)
-    workspace.query(f"UPDATE jobs SET {assignments} WHERE id = ?", *fields.values(), job)
+    jobs.update(workspace, job, result=result)
 
 
 def _birth(pid: int) -> float:

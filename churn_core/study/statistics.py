@@ -55,16 +55,12 @@ def paired(differences: Array, folds: int) -> dict[str, float]:
 
 @dataclass(frozen=True)
 class Comparison:
-    """``scores`` has a column for each cell and a row for each fold that all of them finished.
-
-    ``digest`` stands for the scores in the ``repr``, which callers may cache on.
-    """
+    """``scores`` has a column for each cell and a row for each fold that all of them finished."""
 
     scores: pd.DataFrame = field(repr=False)
     metric: str
     folds: int
     band: float
-    digest: int
 
     @classmethod
     def of(cls, results: pd.DataFrame, metric: str, folds: int, band: float = 0.01) -> "Comparison":
@@ -73,9 +69,11 @@ class Comparison:
         sound = cells[~cells.cell.isin(cells.cell[cells.status != "ok"])]
         scores = sound.pivot(index=["repeat", "fold"], columns="cell", values=metric)
         shared = scores.dropna().astype(float)
-        return cls(
-            shared, metric, folds, band, hash((shared.to_numpy().tobytes(), *shared.columns))
-        )
+        return cls(shared, metric, folds, band)
+
+    @property
+    def cache_key(self) -> tuple[object, ...]:
+        return self.scores.to_dict("list"), self.metric, self.folds, self.band
 
     @property
     def ready(self) -> bool:

@@ -80,6 +80,10 @@ class Dataset:
     profile: Profile = field(repr=False)
 
     @property
+    def cache_key(self) -> tuple[object, ...]:
+        return self.workspace, self.id, self.name, self.lineage
+
+    @property
     def roles(self) -> Roles:
         return self.profile.roles
 

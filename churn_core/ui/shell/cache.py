@@ -1,17 +1,80 @@
-"""Results shared by all sessions, keyed on the ``repr`` of their arguments.
+"""Results shared by all sessions, keyed on the ids of stored things and the fields of values.
 
-Stored things show their content hash there and values show their fields, so no table is hashed.
+No table is hashed to find a result: whatever holds one says what identifies it, in ``cache_key``.
 """
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import fields, is_dataclass
+from datetime import date
+from enum import Enum
+from pathlib import PurePath
 from typing import Any, ParamSpec, TypeVar
 
+import numpy as np
 import streamlit as st
 
+from churn_core._types import Value
 from churn_core.ui.widgets.text import errors_shown
+from churn_core.workspace.datasets import digest
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
+
+
+def shared(handle: _T) -> _T:
+    """The one instance of a handle, so that what it has loaded is loaded once."""
+    return _handle(key_of(handle), handle)
+
+
+def memo(function: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs) -> _T:
+    """Call a workflow once. A user's error is shown, and ends the page there."""
+    owner = getattr(function, "__self__", None)
+    key = key_of((_name(function), owner, args, kwargs))
+    with errors_shown(stop=True):
+        return _result(key, lambda: function(*args, **kwargs))
+
+
+def key_of(value: object) -> str:
+    """A hash that is equal for arguments that give the same result, and for no others."""
+    return digest(json.dumps(_identity(value)))
+
+
+def _identity(value: Any) -> Any:
+    """Nested lists of plain values."""
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, np.generic):
+        return _identity(value.item())
+    if isinstance(value, type):
+        return _name(value)
+    if isinstance(value, tuple | list):
+        return [_identity(item) for item in value]
+    return {_name(type(value)): _identity(_parts(value))}
+
+
+def _parts(value: Any) -> Any:
+    """What identifies an object among those of its type."""
+    if hasattr(type(value), "cache_key"):
+        return value.cache_key
+    if isinstance(value, date | PurePath | Enum):
+        return str(value)
+    if isinstance(value, Value | Mapping):
+        return list(dict(value).items())
+    if isinstance(value, set | frozenset):
+        return sorted(map(key_of, value))
+    if isinstance(value, slice):
+        return [value.start, value.stop, value.step]
+    if is_dataclass(value):
+        return [getattr(value, field.name) for field in fields(value)]
+    raise TypeError(
+        f"A {type(value).__name__} cannot be part of a cache key. Pass the handle that it came "
+        "from, or give the class that holds it a `cache_key` property."
+    )
+
+
+def _name(definition: Any) -> str:
+    return f"{definition.__module__}.{definition.__qualname__}"
 
 
 @st.cache_resource(max_entries=16, show_spinner=False)
@@ -22,23 +85,3 @@ def _handle(key: str, _value: Any) -> Any:
 @st.cache_resource(max_entries=200, show_spinner="Working…")
 def _result(key: str, _compute: Callable[[], Any]) -> Any:
     return _compute()
-
-
-def shared(handle: _T) -> _T:
-    """The one instance of a handle, so that what it has loaded is loaded once."""
-    return _handle(repr(handle), handle)
-
-
-def memo(function: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs) -> _T:
-    """Call a workflow once. A user's error is shown, and ends the page there."""
-    key = repr(
-        (
-            function.__module__,
-            function.__qualname__,
-            getattr(function, "__self__", None),
-            args,
-            kwargs,
-        )
-    )
-    with errors_shown(stop=True):
-        return _result(key, lambda: function(*args, **kwargs))

@@ -5,6 +5,7 @@ import streamlit as st
 from churn_core.jobs import queue
 from churn_core.ui.shell.session import Session, choose
 from churn_core.ui.widgets.text import plain
+from churn_core.workspace.jobs import made
 from churn_core.workspace.store import Workspace
 
 
@@ -20,17 +21,17 @@ def collect(workspace: Workspace) -> list[queue.Job]:
     followed = [queue.get(workspace, job) for job in st.session_state.get("followed", [])]
     st.session_state["followed"] = [job.id for job in followed if job.active]
     for job in followed:
-        for row in workspace.query(
-            "SELECT dataset, id FROM models WHERE id = ?", None if job.active else job.result
-        ):
-            choose(*row)
+        if not job.active and (result := made(workspace, job)):
+            choose(*result)
     return [job for job in followed if not job.active]
 
 
 def show_ending(job: queue.Job | None) -> None:
-    if job and job.status in ("failed", "dead", "cancelled"):
-        show = st.info if job.status == "cancelled" else st.error
-        show(plain(f"{job.title}: {job.status}. {job.message}"))
+    """Say why a job did not finish, if it did not."""
+    if job and job.status == "cancelled":
+        st.info(plain(f"{job.title} was cancelled."))
+    elif job and job.status in ("failed", "dead"):
+        st.error(plain(f"{job.title} did not finish. {job.message}"))
 
 
 @st.fragment(run_every=1)

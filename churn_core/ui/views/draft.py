@@ -11,6 +11,7 @@ from churn_core.data.options import Choices
 from churn_core.data.prepare import Prepared, prepare
 from churn_core.data.sources.raw import Files
 from churn_core.errors import ChurnError
+from churn_core.ui.shell.cache import key_of
 from churn_core.ui.shell.session import Session
 from churn_core.ui.widgets.text import errors_shown
 from churn_core.workflows.build.train import display_name
@@ -30,6 +31,10 @@ class Draft:
     def choices(self) -> Choices:
         return self.origin.choices
 
+    @property
+    def cache_key(self) -> tuple[object, ...]:
+        return (self.origin,)
+
     def change(self, **changes: Any) -> None:
         st.session_state["undo"] = self.origin
         st.session_state["draft"] = replace(
@@ -42,7 +47,7 @@ class Draft:
     def bound(self, name: str, apply: Callable[[Any], None]) -> dict[str, Any]:
         """Widget options that apply its new value. The key changes with the choices, so a widget
         always starts from what is in force."""
-        key = f"{name}-{hash(repr(self.origin))}"
+        key = f"{name}-{key_of(self.origin)}"
 
         def changed() -> None:
             with errors_shown():
@@ -76,7 +81,7 @@ def current(session: Session) -> Draft | None:
     if origin := st.session_state.get("draft"):
         try:
             with user_input():
-                return Draft(origin, _read(repr(origin), origin))
+                return Draft(origin, _read(key_of(origin), origin))
         except ChurnError as error:
             return Draft(origin, None, str(error))
     if stored := session.chosen_dataset:

@@ -39,6 +39,10 @@ class Worklist:
     notes: tuple[str, ...]
 
     @property
+    def cache_key(self) -> tuple[object, ...]:
+        return self.people, self.request
+
+    @property
     def gain(self) -> Array:
         return self.chosen.net + self.chosen.costs
 
