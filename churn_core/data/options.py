@@ -10,6 +10,7 @@ from churn_core._types import Value
 Kind = Literal["number", "category", "date", "text"]
 Decimal = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy", "ymd"]
+Shape = Literal["customers", "snapshots", "events", "subscriptions"]
 
 
 class Format(Value):
@@ -39,6 +40,18 @@ class Ratio(Value):
     denominator: str
 
 
+class HistoryChoices(Value):
+    """What the user says about a log. ``None`` means "infer it" and ``""`` "there is none"."""
+
+    shape: Shape | None = None
+    date: str | None = None
+    start: str | None = None
+    end: str | None = None
+    amount: str | None = None
+    quantity: str | None = None
+    active_days: int | None = Field(default=None, ge=1, le=36_500)
+
+
 class Choices(Value):
     """For an optional role, ``None`` means "infer it" and ``""`` means "there is none"."""
 
@@ -59,3 +72,4 @@ class Choices(Value):
     keep_duplicates: bool = False
     keep_sentinels: bool = False
     use_recipe: bool = True
+    history: HistoryChoices = HistoryChoices()

@@ -20,6 +20,7 @@ from churn_core.data.roles import Roles
 from churn_core.data.roles.groups import latest_rows
 from churn_core.data.sources import Source
 from churn_core.errors import ChurnError
+from churn_core.history.log import FOLDER, LogFiles
 from churn_core.workspace.store import Workspace, atomic, now
 
 
@@ -104,6 +105,11 @@ class Dataset:
         table = read_table(self.folder / "table.parquet", categories)
         rows = pd.read_parquet(self.folder / "rows.parquet")
         return Prepared(table, rows.label.to_numpy(), rows.group.to_numpy(), self.profile)
+
+    @property
+    def log(self) -> LogFiles:
+        """The canonical log that a history's examples were made from, up to its as-of date."""
+        return LogFiles(self.folder / FOLDER)
 
     @cached_property
     def latest(self) -> Array:

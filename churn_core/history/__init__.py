@@ -1,0 +1,1 @@
+"""From order logs, snapshots and subscriptions to examples: customer, date, features, outcome."""
