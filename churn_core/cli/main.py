@@ -7,6 +7,7 @@ import sys
 import typer
 
 from churn_core.cli import build, explain, manage, reporting, retain, scoring, study
+from churn_core.cli.paths import with_checked_paths
 from churn_core.errors import ChurnError
 
 cli = typer.Typer(
@@ -17,7 +18,7 @@ cli = typer.Typer(
 )
 for group in (build, scoring, study, explain, retain, reporting, manage):
     for command in group.COMMANDS:
-        cli.command()(command)
+        cli.command()(with_checked_paths(command))
 
 
 def main() -> None:

@@ -26,9 +26,13 @@ class Cancelled(Exception):
 
 
 def submit(workspace: Workspace, kind: str, title: str, subject: str, **payload: Any) -> int:
+    return start(workspace, Order(kind, title, subject, json.dumps(payload)))
+
+
+def start(workspace: Workspace, order: Order) -> int:
     """Start a job in a process that outlives this one. The same job is not queued twice."""
 
-    def start(job: int) -> tuple[int, float]:
+    def spawn(job: int) -> tuple[int, float]:
         with (workspace.root / "jobs.log").open("ab") as log:
             process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "churn_core.worker", str(workspace.root), str(job)],
@@ -41,7 +45,7 @@ def submit(workspace: Workspace, kind: str, title: str, subject: str, **payload:
         return process.pid, _birth(process.pid)
 
     active(workspace)
-    return jobs.add(workspace, Order(kind, title, subject, json.dumps(payload)), start, once=True)
+    return jobs.add(workspace, order, spawn, once=True)
 
 
 def _own_process_group() -> dict[str, Any]:

@@ -7,13 +7,14 @@ from typing import Literal, Self
 from churn_core._types import Value
 from churn_core.errors import ChurnError
 
-Role = Literal["viewer", "agent", "manager", "analyst", "admin"]
+Role = Literal["viewer", "agent", "manager", "analyst", "admin", "visitor"]
 
 
 class Right(StrEnum):
     """Each value completes the sentence "… may not"."""
 
     RECORD_CALLS = "record calls"
+    EXPORT_CUSTOMERS = "download lists of customers"
     RUN_CAMPAIGNS = "change campaigns, assumptions, rules or the do-not-contact list"
     BUILD_MODELS = "change data or models"
     ADMINISTER = "change settings, purge or back up the workspace"
@@ -22,9 +23,11 @@ class Right(StrEnum):
 RIGHTS: dict[Role, frozenset[Right]] = {
     "viewer": frozenset(),
     "agent": frozenset({Right.RECORD_CALLS}),
-    "manager": frozenset({Right.RECORD_CALLS, Right.RUN_CAMPAIGNS}),
-    "analyst": frozenset({Right.BUILD_MODELS}),
+    "manager": frozenset({Right.RECORD_CALLS, Right.RUN_CAMPAIGNS, Right.EXPORT_CUSTOMERS}),
+    "analyst": frozenset({Right.BUILD_MODELS, Right.EXPORT_CUSTOMERS}),
     "admin": frozenset(Right),
+    # Of the read-only demo, whose customers are synthetic.
+    "visitor": frozenset({Right.EXPORT_CUSTOMERS}),
 }
 
 
@@ -42,9 +45,13 @@ class Actor(Value):
     def may(self, right: Right) -> bool:
         return any(right in RIGHTS[role] for role in self.roles)
 
+    def refusal(self, right: Right) -> str | None:
+        """Why the actor may not do something, and the remedy; ``None`` if they may."""
+        if self.may(right):
+            return None
+        holder = next(role for role, rights in RIGHTS.items() if right in rights)
+        return f"{self.name} may not {right}. Ask the administrator for the {holder} role."
+
     def require(self, right: Right) -> None:
-        if not self.may(right):
-            holder = next(role for role, rights in RIGHTS.items() if right in rights)
-            raise ChurnError(
-                f"{self.name} may not {right}. Ask the administrator for the {holder} role."
-            )
+        if refusal := self.refusal(right):
+            raise ChurnError(refusal)

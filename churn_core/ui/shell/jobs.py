@@ -5,13 +5,14 @@ import streamlit as st
 from churn_core.jobs import queue
 from churn_core.ui.shell.session import Session, choose
 from churn_core.ui.widgets.text import plain
+from churn_core.workflows.actor import Right
+from churn_core.workflows.operate import background
 from churn_core.workspace.jobs import made
 from churn_core.workspace.store import Workspace
 
 
 def follow(session: Session, job: int) -> None:
     """When this job ends, say how, and switch to the model that it made."""
-    session.workspace.log(session.user, f"Started: {queue.get(session.workspace, job).title}")
     st.session_state["followed"] = [*st.session_state.get("followed", []), job]
     st.rerun()
 
@@ -45,9 +46,10 @@ def progress(session: Session, shown: list[int]) -> None:
             st.progress(
                 min(job.progress, 1.0), plain(f"{job.title}: {job.message or 'starting'}{left}")
             )
-            if session.button("Cancel", disabled=bool(job.cancel), key=f"cancel-{job.id}"):
-                queue.cancel(session.workspace, job.id)
-                session.workspace.log(session.user, f"Cancelled: {job.title}")
+            if session.button(
+                "Cancel", bool(job.cancel), right=Right.BUILD_MODELS, key=f"cancel-{job.id}"
+            ):
+                background.cancel(session.workspace, job, session.actor)
 
 
 def duration(seconds: float) -> str:

@@ -10,7 +10,8 @@ from churn_core.data import wording
 from churn_core.data.sources.files import EXTENSIONS
 from churn_core.ui.shell.cache import shared
 from churn_core.ui.shell.gate import Access
-from churn_core.workflows.actor import Actor
+from churn_core.ui.widgets.text import note, plain
+from churn_core.workflows.actor import Actor, Right
 from churn_core.workflows.operate import manage
 from churn_core.workflows.population import Population
 from churn_core.workspace.datasets import Dataset
@@ -41,7 +42,7 @@ class Session:
 
     @property
     def actor(self) -> Actor:
-        return Actor(name=self.user, roles=("viewer",) if self.read_only else ("admin",))
+        return Actor(name=self.user, roles=("visitor",) if self.read_only else ("admin",))
 
     @property
     def user(self) -> str:
@@ -62,14 +63,23 @@ class Session:
     def money(self, amount: float) -> str:
         return wording.money(amount, self.preferences.currency)
 
-    def button(self, label: str, disabled: bool = False, **options: Any) -> bool:
-        """A button that changes something. When read-only it is false, whatever is sent."""
-        locked = disabled or self.read_only
-        return st.button(label, disabled=locked, **options) and not locked
-
-    def uploader(self, label: str, **options: Any) -> list[Any]:
+    def refusal(self, right: Right | None) -> str | None:
+        """Why this person may not make a change that needs ``right``; ``None`` if they may."""
         if self.read_only:
-            st.caption("Uploads are off in the read-only demo.")
+            return "The read-only demo cannot be changed."
+        return self.actor.refusal(right) if right else None
+
+    def button(
+        self, label: str, disabled: bool = False, right: Right | None = None, **options: Any
+    ) -> bool:
+        """A button that changes something. Without the right, it is greyed out and says why."""
+        if refusal := self.refusal(right):
+            disabled, options["help"] = True, plain(refusal)
+        return st.button(label, disabled=disabled, **options) and not disabled
+
+    def uploader(self, label: str, right: Right | None = None, **options: Any) -> list[Any]:
+        if refusal := self.refusal(right):
+            note("Uploads are off.", refusal)
             return []
         files = st.file_uploader(label, type=list(EXTENSIONS), **options)
         return files if isinstance(files, list) else [files] if files else []

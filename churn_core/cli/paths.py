@@ -1,0 +1,48 @@
+"""What holds for the paths of every command: ``~`` is expanded, and no output harms an input."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from churn_core.workspace.outputs import TABLES, check_output
+
+# What a command's output may end in, unless it is a table. None marks a folder.
+_FORMATS = {
+    "report": (".html", ".htm", ".pptx"),
+    "backup": (".zip",),
+    "study": None,
+    "reproduce": None,
+}
+
+
+def with_checked_paths(command: Callable[..., None]) -> Callable[..., None]:
+    """A parameter called ``out`` or ``…_out`` is an output, and any other may name an input."""
+    formats = _FORMATS.get(command.__name__, TABLES)
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        given = {name: _expanded(value) for name, value in given.items()}
+        for name, out in given.items():
+            if formats and name.split("_")[-1] == "out" and out and "://" not in str(out):
+                others = [value for other, value in given.items() if other != name]
+                check_output(Path(out), formats, _texts(others))
+        command(**given)
+
+    return run
+
+
+def _expanded(value: Any) -> Any:
+    """A shell leaves the tilde of ``--out=~/list.csv`` alone, and Windows every tilde."""
+    if isinstance(value, list):
+        return [_expanded(item) for item in value]
+    if isinstance(value, Path):
+        return Path(_expanded(value.as_posix()))
+    if isinstance(value, str) and value.startswith(("~/", "~\\")):
+        return str(Path.home() / value[2:])
+    return value
+
+
+def _texts(values: list[Any]) -> list[str]:
+    flat = (item for value in values for item in (value if isinstance(value, list) else [value]))
+    return [str(item) for item in flat if isinstance(item, str | Path)]
