@@ -4,8 +4,11 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+from pydantic import Field
+
 from churn_core._paths import ASSETS
 from churn_core._types import Value
+from churn_core.data.labels import Label
 from churn_core.data.names import column_key
 from churn_core.data.options import Ratio
 
@@ -18,6 +21,7 @@ class Recipe(Value):
     reasons: tuple[str, ...] = ()
     changeable: tuple[str, ...] = ()
     ratios: tuple[Ratio, ...] = ()
+    labels: dict[str, Label] = Field(default_factory=dict)
     playbook: dict[str, Any]
 
 

@@ -1,0 +1,99 @@
+"""Columns and their values as people read them. Files and JSON keep the original headers."""
+
+from typing import Any
+
+import pandas as pd
+from pydantic import Field
+
+from churn_core._types import Value
+from churn_core.data import vocabulary, wording
+from churn_core.data.names import level_key
+
+MONEY = "money"
+_COUNTED_UNITS = ("days", "weeks", "months", "years", "hours", "minutes")
+
+
+class Label(Value):
+    """How one column is read out.
+
+    ``unit`` is ``MONEY`` or the text after a number. ``yes`` and ``no`` say the two values of a
+    yes/no column in full. ``usual`` is the column that holds what is normal for each customer.
+    """
+
+    name: str = Field(min_length=1, max_length=200)
+    unit: str = Field(default="", max_length=20)
+    yes: str = Field(default="", max_length=220)
+    no: str = Field(default="", max_length=220)
+    usual: str | None = None
+
+    def answer(self, value: Any) -> bool | None:
+        """Whether a value of a yes/no column means yes; ``None`` for any other value or column."""
+        if not (self.yes and self.no):
+            return None
+        return means_yes(value)
+
+
+def means_yes(value: Any) -> bool | None:
+    """True for "Yes", 1 or "sim", false for their opposites, otherwise ``None``."""
+    key = level_key(wording.cell(value))
+    if key in vocabulary.YES:
+        return True
+    return False if key in vocabulary.NO else None
+
+
+def mid_sentence(name: str) -> str:
+    """Without its opening capital, unless it starts with an abbreviation such as "MRR"."""
+    return name if name[1:2].isupper() else name[:1].lower() + name[1:]
+
+
+class Labels(Value):
+    """The labels of a dataset by header. A column without one goes by its header."""
+
+    columns: dict[str, Label] = Field(default_factory=dict)
+    currency: str = ""
+
+    def __getitem__(self, column: str) -> Label:
+        return self.columns.get(column) or Label.model_construct(name=column)
+
+    def name(self, column: str) -> str:
+        """The column's name in a sentence or a menu: "Tenure"."""
+        return self[column].name
+
+    def title(self, column: str) -> str:
+        """The column's name over bare numbers, on an axis or a table: "Tenure (months)"."""
+        label = self[column]
+        unit = self.currency if label.unit == MONEY else label.unit
+        return f"{label.name} ({unit})" if unit else label.name
+
+    def value(self, column: str, value: Any) -> str:
+        """One cell: "3 months", "$29.85", "Yes"."""
+        label = self[column]
+        if (answer := label.answer(value)) is not None:
+            return "Yes" if answer else "No"
+        text = wording.cell(value)
+        if not label.unit or pd.isna(value) or isinstance(value, str | pd.Timestamp):
+            return text
+        if label.unit == MONEY:
+            has_cents = abs(value) < 1000 and round(value, 2) % 1
+            return wording.money(value, self.currency, 2 if has_cents else 0)
+        if label.unit == "%":
+            return f"{text}%"
+        singular = text == "1" and label.unit in _COUNTED_UNITS
+        return f"{text} {label.unit[:-1] if singular else label.unit}"
+
+    def span(self, column: str, low: Any, high: Any) -> str:
+        """A range with both its ends: "4 to 12 months", "$20 to $35.50"."""
+        first, last = self.value(column, low), self.value(column, high)
+        if first == last:
+            return first
+        return f"{first if self[column].unit == MONEY else wording.cell(low)} to {last}"
+
+    def statement(self, column: str, value: Any) -> str:
+        """A fact about a customer: "Contract is Monthly", "Tenure: 1 month", "No tech support"."""
+        label = self[column]
+        if (answer := label.answer(value)) is not None:
+            return label.yes if answer else label.no
+        if pd.isna(value):
+            return f"{label.name} not recorded"
+        link = " is" if isinstance(value, str) else ":"
+        return f"{label.name}{link} {self.value(column, value)}"

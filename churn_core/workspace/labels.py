@@ -1,0 +1,28 @@
+"""The readable names of a dataset's columns: those proposed, under the user's own."""
+
+from churn_core.data.labels import Label, Labels
+from churn_core.data.labels.proposals import propose
+from churn_core.workspace.datasets import Dataset
+
+
+def of(dataset: Dataset) -> Labels:
+    """What every page and export calls this dataset's columns."""
+    edited = {header: Label.model_validate(label) for header, label in _edits(dataset).items()}
+    currency = dataset.workspace.setting("preferences", {}).get("currency", "$")
+    return Labels(columns=proposed(dataset) | edited, currency=currency)
+
+
+def proposed(dataset: Dataset) -> dict[str, Label]:
+    return propose(dataset.prepared.table, dataset.roles)
+
+
+def save(dataset: Dataset, labels: dict[str, Label]) -> None:
+    """Keeps those that differ from the proposals, for every dataset of this lineage."""
+    first = proposed(dataset)
+    edits = {header: label for header, label in _edits(dataset).items() if header not in labels}
+    edits |= {h: label.model_dump() for h, label in labels.items() if label != first.get(h)}
+    dataset.workspace.set_setting(f"labels:{dataset.lineage}", edits)
+
+
+def _edits(dataset: Dataset) -> dict[str, object]:
+    return dict(dataset.workspace.setting(f"labels:{dataset.lineage}", {}))
