@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from churn_core._types import Array
-from churn_core.data import roles
 from churn_core.data.findings import Finding, found, raise_blocking
 from churn_core.data.names import match
 from churn_core.data.options import Format, ReadOptions
 from churn_core.data.parsing.columns import kind_of, type_columns
 from churn_core.data.parsing.levels import match_levels
 from churn_core.data.prepare import Prepared
-from churn_core.data.roles import target
+from churn_core.data.roles import Roles, target
+from churn_core.data.roles.as_of import latest_date
+from churn_core.data.roles.ratios import add_ratios
 from churn_core.data.sources import RawTable, Source
 from churn_core.data.wording import count, quoted
 from churn_core.errors import ChurnError
@@ -79,7 +80,7 @@ class BatchReader:
         if not dated:
             return before
         dates = BatchReader(self._source, self._options, self._trained, dated, ())
-        day = max(filter(None, [before, *map(roles.latest_date, dates.blocks())]))
+        day = max(filter(None, [before, *map(latest_date, dates.blocks())]))
         message = f"Dates count as days before {day}. Set the as-of date (--as-of) for another day."
         self._keep([found("as_of_date", "info" if day == before else "warning", message)])
         return day
@@ -123,7 +124,7 @@ class BatchReader:
                 raise ChurnError(
                     self._notes["unreadable_values", name].message + " Check the column."
                 )
-        return roles.add_ratios(table, self._ratios)
+        return add_ratios(table, self._ratios)
 
     def _known_levels(self, column: pd.Series) -> pd.Series:
         name = str(column.name)
@@ -154,7 +155,7 @@ class BatchReader:
         return (column * self._scales[name]).round(12) if name in self._scales else column
 
 
-def batch_labels(table: pd.DataFrame, trained: roles.Roles) -> Array:
+def batch_labels(table: pd.DataFrame, trained: Roles) -> Array:
     """The outcomes in a later file, if it has any, however it spells them."""
     if trained.target not in table.columns or table[trained.target].isna().all():
         dated = trained.target in table.columns and not trained.positive

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from churn_core.data.wording import quoted
 from churn_core.errors import ChurnError
@@ -24,6 +24,19 @@ def words(text: str) -> str:
     bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", unicodedata.normalize("NFC", bare))
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
+
+
+def unique_names(given: Sequence[str]) -> list[str]:
+    """Column names in which a blank becomes "Column 3" and a repeat "fee (2)"."""
+    names: dict[str, str] = {}
+    for position, cell in enumerate(given, 1):
+        name = stem = cell or f"Column {position}"
+        copy = 1
+        while column_key(name) in names:
+            copy += 1
+            name = f"{stem} ({copy})"
+        names[column_key(name)] = name
+    return list(names.values())
 
 
 def match(name: str, columns: Iterable[str]) -> str | None:

@@ -49,7 +49,7 @@ STAYED_VALUE = (
     r"|subscribed|atua[li]|actual|vigente|permanec|fidel|geblieben|bestand|attiv|aktyw)"
     r"|^(client[es]?|customer|kunde|klant|alta)$|актив|остал|留存|在网|継続|유지"
 )
-# A yes here means "stayed". Whole names only: "IsActiveMember" describes a customer's habits.
+# A yes here means "stayed". Whole names only: "active on the app" describes a customer's habits.
 STAYED_NAME = (
     r"^(is ?|has ?|still ?|customer ?|cliente ?)?(retained|retention|stayed|stays|renewed|active"
     r"|survived|subscribed|retenido|retido|a[ck]?tiv[oa]?|actif|geblieben)( ?(flag|customer|yn"
@@ -104,14 +104,16 @@ OWNER = (
     r"|^csm$|betreuer|berater|gerente|gestor|vendedor|conseiller|responsa[bv]"
 )
 TENURE = (
-    r"tenure|months on book|account ?(length|age)|(months|years|days) (as|with|active|subscribed)"
-    r"|subscription ?length|seniority|antiguedad|antiguidade|anciennete|anzianita|permanencia"
-    r"|meses como|tempo (de|como) cliente|kundendauer|vertragsdauer|стаж|在网时长"
+    r"tenure|seniority|(months|years|days) (as|with|active|subscribed)"
+    r"|(account|subscription|membership) ?(age|length|duration)"
+    r"|antiguedad|antiguidade|anciennete|anzianita|permanencia|kundendauer|vertragsdauer|стаж"
+    r"|(tempo|tiempo|meses|anos) (de|como) cliente|在网时长"
 )
 MONTHLY_VALUE = (
     r"^(avg |average )?month(ly)? ?(charge|fee|revenue|bill|spend|price|amount|cost)|\bmrr\b"
     r"|\barpu\b"
-    r"|subscription (cost|price|fee)|mensalidade|(cargo|cuota|valor) mens|mensualite"
+    r"|(subscription|membership|plan) (cost|price|fee)"
+    r"|mensalidade|(cargo|cuota|valor) mens|mensualite"
     r"|monat\w* ?(beitrag|gebuhr|umsatz|preis)|月费|月額"
 )
 LIFETIME_VALUE = (
@@ -122,15 +124,15 @@ AGE = (
     r"|年齢|나이"
 )
 SENSITIVE = AGE + (
-    r"|gender|^sex[oe]?$|genero|geschlecht|geslacht|^plec$|^пол$|性别|性別|성별|senior|birth|nascimento"
+    r"|gender|^sex[oe]?$|genero|geschlecht|geslacht|^plec$|^пол$|性别|性別|성별|\bsenior\b|birth|nascimento"
     r"|nacimiento|geburt|naissance|marital|married|estado civil|familienstand|\brace\b|ethnic"
     r"|religio"
     r"|nationalit|disab"
 )
 CHANGEABLE = (
     r"contra[ct]|vertrag|\bplan|\btier\b|tarif|offer|oferta|discount|desconto|descuento|rabatt|price"
-    r"|preco|precio|preis|payment|pagamento|\bpago\b|zahlung|billing|fatura|support|security|backup"
-    r"|protection|products|produtos|auto ?renew|cashback|coupon|\blimite?$|" + MONTHLY_VALUE
+    r"|preco|precio|preis|payment|pagamento|\bpago\b|zahlung|billing|support|auto ?renew|"
+    + MONTHLY_VALUE
 )
 MONTHS = (
     "jan|ene|gen", "feb|fev", "mar|mrz|mrt|maa", "apr|abr|avr", "may|mai|mag|mei", "jun|juin|giu",

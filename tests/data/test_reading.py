@@ -59,6 +59,7 @@ def test_ids_keep_their_zeros_and_none_is_a_value(save):
         CLEAN.replace("003", "id,plan,fee,churn\n003"),
         CLEAN.replace("\n", ",\n"),
         CLEAN.replace(",", " , "),
+        " " + CLEAN.replace(",", "   ").replace("\n", " \r\n "),
         CLEAN.replace(",Gold", ', "Gold"'),
         CLEAN.replace("003,Gold", "003, GOLD "),
     ],

@@ -47,6 +47,10 @@ def find_leak(column: pd.Series, churned: Array) -> Finding | None:
     return None
 
 
+def excludes(finding: Finding) -> bool:
+    return finding.code.startswith("leak_")
+
+
 def _leak(code: str, name: str, evidence: str) -> Finding:
     return found(code, "warning", f'"{name}" {evidence}.', name)
 
@@ -63,7 +67,7 @@ def _only_for_churners(
         return None
     example = column[to_floats(column) == distinct[usual]]
     state = "filled" if blank else f'other than "{wording.cell(example.iloc[0])}"'
-    return f"is {state} only for churners ({hits:,.0f} of {wording.count(rows, 'row')})"
+    return f"is {state} only for churners ({hits:,.0f} of {wording.count(rows, 'row')} checked)"
 
 
 def pure_regions(column: pd.Series, churned: Array) -> Iterator[Finding]:

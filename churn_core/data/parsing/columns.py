@@ -25,6 +25,8 @@ _MISSING = pa.array(sorted(vocabulary.MISSING | {"n.a.", "k.a.", "inf", "-inf", 
 _T = TypeVar("_T")
 _LONG = 20_000
 _CODE = r"^(0\d+|\d{16,})$"
+# Invoice "C536379" beside 536380 is no slip: the column holds references.
+_LETTERED = r"^([A-Z]{1,3}-?\d{4,}|\d{4,}[A-Z])$"
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
@@ -146,7 +148,7 @@ class _Column:
         if not len(probe):
             return "category"
         if Numbers(probe).readable.mean() >= 0.5 and self._mostly(self.numbers.readable):
-            if not matches(self.texts, _CODE).any():
+            if not matches(self.texts, _CODE).any() and matches(self.texts, _LETTERED).sum() < 5:
                 return "number"
         elif dates.Dates(probe).readable.mean() >= 0.5 and self._mostly(self.dates.readable):
             return "date"

@@ -1,13 +1,45 @@
 """Which rows belong together, and so stay on one side of every split."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from churn_core._types import Array
+from churn_core.data.findings import Finding, found
 from churn_core.data.parsing.columns import to_floats
 from churn_core.data.roles import Roles
+from churn_core.data.roles.identity import Identities
+from churn_core.data.wording import count
 
 _LARGEST_TWIN_SET = 10
+
+
+def link_rows(
+    table: pd.DataFrame, identities: Identities, compared: Sequence[str]
+) -> tuple[Array, list[Finding]]:
+    """A group number for each row, shared by a customer's rows and by twins in ``compared``."""
+    keys, findings = [], []
+    for name in filter(None, (identities.id, identities.group)):
+        keys.append(key := pd.factorize(table[name])[0])
+        if (customers := key.max() + 1) < (rows := (key >= 0).sum()):
+            message = (
+                f'{rows:,} rows share {customers:,} values of "{name}". '
+                "Rows with the same value stay on one side of every split."
+            )
+            findings.append(found("repeated_customers", "info", message, name))
+    if identities.id and (blank := int((keys[0] < 0).sum())):
+        message = f'{count(blank, "row")} without "{identities.id}" cannot be put on a call list.'
+        findings.append(found("missing_ids", "warning", message, identities.id))
+    if (key := twins(table[list(compared)])) is not None:
+        keys.append(key)
+        if copies := int(pd.Series(key[key >= 0]).duplicated().sum()):
+            message = (
+                f"{count(copies, 'row')} repeat another row in every modelled column, more "
+                "than chance explains. Such rows stay on one side of every split."
+            )
+            findings.append(found("twin_rows", "warning", message))
+    return link(keys, len(table)), findings
 
 
 def row_hashes(columns: list[Array]) -> Array:
@@ -61,6 +93,8 @@ def link(keys: list[Array], rows: int) -> Array:
 
 def latest_rows(table: pd.DataFrame, roles: Roles) -> Array:
     """Marks each customer's latest row: by the period column, then by position in the file."""
+    if roles.history:
+        return (table[roles.period] == table[roles.period].max()).to_numpy()
     if roles.id not in table.columns:
         return np.ones(len(table), bool)
     order = np.arange(len(table))

@@ -14,15 +14,18 @@ from churn_core.data.options import Ratio
 
 
 class Recipe(Value):
+    """Offered to a table that has all of ``columns``. Other names that it lacks are ignored."""
+
     name: str
     title: str
     columns: tuple[str, ...]
+    tenure: str | None = None
     not_in_studies: tuple[str, ...] = ()
     reasons: tuple[str, ...] = ()
     changeable: tuple[str, ...] = ()
     ratios: tuple[Ratio, ...] = ()
     labels: dict[str, Label] = Field(default_factory=dict)
-    playbook: dict[str, Any]
+    playbook: dict[str, Any] | None = None
 
 
 @cache

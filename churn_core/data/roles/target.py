@@ -29,6 +29,12 @@ class Target:
     positive: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
 
+    def labels(self, table: pd.DataFrame) -> Array:
+        """1 for left, 0 for stayed, -1 for no label, as all have while a question is open."""
+        if self.column and (self.positive or kind_of(table[self.column]) == "date"):
+            return labels(table[self.column], self.positive)
+        return np.full(len(table), UNLABELLED, np.int8)
+
 
 def as_levels(column: pd.Series) -> pd.Series:
     """A label column as a category, with "?" and the like as no label."""

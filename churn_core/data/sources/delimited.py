@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -14,12 +15,12 @@ from pyarrow import csv as arrow_csv
 
 from churn_core.data.findings import Finding, found
 from churn_core.data.options import ReadOptions
-from churn_core.data.sources import layout
 from churn_core.data.sources.files import TableFile, check_size
+from churn_core.data.sources.header import HEAD_ROWS, find_header
 from churn_core.data.wording import count
 from churn_core.errors import ChurnError
 
-SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _BLOCK_CHARACTERS = 2**23
 _SAMPLE_BYTES = 2**17
 
@@ -31,13 +32,15 @@ class DelimitedFile:
         self.encoding = options.encoding or _detect_encoding(source)
         with self._open() as text:
             head = _clean(text.read(2**20) + text.readline(2**20)).split("\n")
-        head = head[: layout.HEAD_ROWS]
+        head = head[:HEAD_ROWS]
         self.separator = options.separator or _detect_separator(head)
+        if self.separator == " ":
+            head = [_single_spaces(line) for line in head]
         self._padded_quotes = any(f'{self.separator} "' in line for line in head)
         reader = csv.reader(head, delimiter=self.separator, skipinitialspace=True)
         rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
         check_size(source.name, columns=max(map(len, rows)))
-        self.header = layout.find_header(rows, source.name, options.header_row)
+        self.header = find_header(rows, source.name, options.header_row)
         self._lines_above = ends[self.header.first_data_row - 1]
 
     def findings(self) -> list[Finding]:
@@ -54,6 +57,8 @@ class DelimitedFile:
             line = len(list(islice(text, self._lines_above)))
             while block := text.read(_BLOCK_CHARACTERS):
                 block = _clean(block + _rest_of_record(text, block))
+                if self.separator == " ":
+                    block = _single_spaces(block)
                 lines = block.count("\n")
                 table = self._parse(block, line)
                 if len(table) < lines:
@@ -136,14 +141,30 @@ def _detect_encoding(source: TableFile) -> str:
 
 def _detect_separator(lines: list[str]) -> str:
     def agreement(separator: str) -> tuple[int, int]:
-        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        """How many lines split into the commonest number of cells, and that number."""
+        rows = csv.reader(
+            map(str.strip, lines) if separator == " " else lines,
+            delimiter=separator,
+            skipinitialspace=True,
+        )
         try:
             widths = Counter(len(row) for row in rows if len(row) > 1)
         except csv.Error:
             return 0, 0
         return max(((rows, width) for width, rows in widths.items()), default=(0, 0))
 
-    return max(SEPARATORS, key=agreement)
+    best = max((separator for separator in SEPARATORS if separator != " "), key=agreement)
+    # Names and addresses hold spaces too, so spaces separate only where nearly all lines agree.
+    rows, width = agreement(" ")
+    spaced = width > 2 and rows > max(
+        agreement(best)[0], 0.9 * sum(bool(line.strip()) for line in lines)
+    )
+    return " " if spaced else best
+
+
+def _single_spaces(text: str) -> str:
+    """Lines of aligned columns, with one space between cells and none at the ends."""
+    return re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", text))
 
 
 def _rest_of_record(text: IO[str], block: str) -> str:

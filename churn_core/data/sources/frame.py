@@ -10,8 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from churn_core.data.names import unique_names
 from churn_core.data.options import ReadOptions
-from churn_core.data.sources import RawTable, layout
+from churn_core.data.sources import RawTable
 from churn_core.data.sources.files import check_size
 from churn_core.errors import ChurnError
 
@@ -45,7 +46,7 @@ class Frame:
             raise ChurnError(f'"{self.name}" has no rows. Pass a table with the customers.')
         levels = [name for name in self.table.index.names if name not in (None, *self.table)]
         table = self.table.reset_index(levels) if levels else self.table
-        names = layout.unique_names([str(name).strip() for name in table.columns])
+        names = unique_names([str(name).strip() for name in table.columns])
         return pa.table([_number_or_text(column) for _, column in table.items()], names=names)
 
 

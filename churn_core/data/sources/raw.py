@@ -3,7 +3,6 @@
 import csv
 import zipfile
 import zlib
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
@@ -17,10 +16,11 @@ from python_calamine import CalamineError
 
 from churn_core.data import vocabulary
 from churn_core.data.findings import Finding, found
-from churn_core.data.names import require
+from churn_core.data.names import require, unique_names
 from churn_core.data.options import ReadOptions
-from churn_core.data.sources import RawTable, combine, layout, workbook
+from churn_core.data.sources import RawTable, combine, workbook
 from churn_core.data.sources.delimited import DelimitedFile
+from churn_core.data.sources.extra_rows import ExtraRows
 from churn_core.data.sources.files import WORKBOOKS, TableFile, check_size, unpack
 from churn_core.data.wording import quoted
 from churn_core.errors import ChurnError
@@ -120,7 +120,7 @@ class RawReader:
         if len(sources) == 1:
             yield from self._read(sources[0])
             return
-        labels = layout.unique_names([PurePosixPath(source.name).stem for source in sources])
+        labels = unique_names([PurePosixPath(source.name).stem for source in sources])
         tables = {
             label: pa.concat_tables(blocks)
             for label, source in zip(labels, sources, strict=True)
@@ -148,17 +148,14 @@ class RawReader:
             self.findings += file.findings()
 
     def _tidy(self, blocks: Iterable[pa.Table], name: str) -> Iterator[pa.Table]:
-        dropped: Counter[str] = Counter()
+        extra = ExtraRows(self.options.keep_totals)
         rows = size = 0
         for block, following in pairwise(chain(blocks, [pa.table({})])):
             rows, size = rows + len(block), size + block.nbytes - 3 * len(block) * block.num_columns
             if self._limited:
                 check_size(name, size=size, rows=rows)
-            last = not following.num_columns
-            yield layout.drop_non_data(
-                block, dropped, last=last, totals=not self.options.keep_totals
-            )
-        self.findings += layout.describe_dropped(dropped)
+            yield extra.drop(block, is_last=not following.num_columns)
+        self.findings += extra.findings()
 
     def _parquet(self, source: TableFile) -> Iterator[pa.Table]:
         with source.open() as stream:
@@ -168,7 +165,7 @@ class RawReader:
             if self._limited:
                 size = sum(meta.row_group(i).total_byte_size for i in range(meta.num_row_groups))
                 check_size(source.name, size=size, rows=meta.num_rows)
-            names = layout.unique_names([name.strip() for name in file.schema_arrow.names])
+            names = unique_names([name.strip() for name in file.schema_arrow.names])
             for batch in file.iter_batches():
                 yield pa.table([_number_or_text(column) for column in batch.columns], names=names)
 

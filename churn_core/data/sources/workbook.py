@@ -7,8 +7,8 @@ from typing import Any
 import pyarrow as pa
 from python_calamine import CalamineWorkbook
 
-from churn_core.data.sources import layout
 from churn_core.data.sources.files import TableFile, check_size
+from churn_core.data.sources.header import HEAD_ROWS, Header, find_header
 
 
 def read_sheets(source: TableFile) -> dict[str, list[list[Any]]]:
@@ -24,12 +24,10 @@ def read_sheets(source: TableFile) -> dict[str, list[list[Any]]]:
     return {name: rows for name, rows in sheets.items() if rows}
 
 
-def to_table(
-    rows: list[list[Any]], name: str, header_row: int | None
-) -> tuple[pa.Table, layout.Header]:
+def to_table(rows: list[list[Any]], name: str, header_row: int | None) -> tuple[pa.Table, Header]:
     check_size(name, columns=len(rows[0]))
-    head = [[_text(cell) for cell in row] for row in rows[: layout.HEAD_ROWS]]
-    header = layout.find_header(head, name, header_row)
+    head = [[_text(cell) for cell in row] for row in rows[:HEAD_ROWS]]
+    header = find_header(head, name, header_row)
     body = rows[header.first_data_row :]
     columns = [_column([row[j] for row in body]) for j in range(len(header.names))]
     return pa.table(columns, names=header.names), header

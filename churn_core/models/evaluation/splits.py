@@ -4,10 +4,8 @@ import numpy as np
 import pandas as pd
 
 from churn_core._types import Array
+from churn_core.data.holdout import HOLDOUT_SHARE, dataset_holdout
 from churn_core.errors import ChurnError
-
-HOLDOUT_SHARE = 0.2
-_HOLDOUT_SEED = 42
 
 
 def derive_seed(*parts: int) -> int:
@@ -46,30 +44,14 @@ def at_most(rows: Array, y: Array, groups: Array, limit: int, seed: int) -> Arra
 
 
 def holdout(labels: Array, groups: Array, share: float = HOLDOUT_SHARE) -> Array:
-    """Marks the holdout among the labelled rows. It depends on the dataset alone.
-
-    Without repeated customers it is scikit-learn's customary split, so results can be set
-    beside those of a plain script.
-    """
-    from sklearn.model_selection import train_test_split
-
-    labelled = labels >= 0
-    codes, churned, _ = _shuffled_groups(labels[labelled], groups[labelled], 0)
-    held = np.zeros(len(labels), bool)
-    if share:
-        try:
-            _, taken = train_test_split(
-                np.arange(len(churned)),
-                test_size=share,
-                stratify=churned,
-                random_state=_HOLDOUT_SEED,
-            )
-        except ValueError as error:
-            raise ChurnError(
-                f"{len(churned):,} separate customers are too few for a holdout of {share:.0%}. "
-                "Check the id and group columns, or use no holdout."
-            ) from error
-        held[labelled] = np.isin(codes, taken)
+    """The dataset's holdout, which must exist unless ``share`` is 0."""
+    held = dataset_holdout(labels, groups, share)
+    if share and not held.any():
+        customers = len(np.unique(groups[labels >= 0]))
+        raise ChurnError(
+            f"{customers:,} separate customers are too few for a holdout of {share:.0%}. "
+            "Check the id and group columns, or use no holdout."
+        )
     return held
 
 

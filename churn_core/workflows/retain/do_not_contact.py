@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from churn_core.data import roles
 from churn_core.data.names import match, require
 from churn_core.data.options import ReadOptions
 from churn_core.data.parsing.columns import type_columns
 from churn_core.data.parsing.levels import as_text
+from churn_core.data.roles.identity import identifiers
+from churn_core.data.roles.lookup import first
 from churn_core.data.sources.raw import Files
 from churn_core.data.wording import count
 from churn_core.workflows.actor import Actor, Right
@@ -33,7 +34,7 @@ def read_ids(path: Path, id_name: str) -> list[str]:
         return [*raw.column_names, *as_text(raw[0]).dropna()][
             match(id_name, raw.column_names) is not None :
         ]
-    name = match(id_name, raw.column_names) or roles.first(
-        roles.identifiers(type_columns(raw, ReadOptions()).table)
+    name = match(id_name, raw.column_names) or first(
+        identifiers(type_columns(raw, ReadOptions()).table)
     )
     return list(as_text(raw[name or require(id_name, raw.column_names)]).dropna())

@@ -8,7 +8,6 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from churn_core.data import roles
 from churn_core.data.findings import raise_blocking
 from churn_core.data.ids import IdIndex
 from churn_core.data.names import match
@@ -16,6 +15,8 @@ from churn_core.data.options import ReadOptions
 from churn_core.data.parsing.columns import kind_of, type_columns
 from churn_core.data.parsing.levels import as_text, truth
 from churn_core.data.roles import target
+from churn_core.data.roles.identity import identifiers
+from churn_core.data.roles.lookup import first
 from churn_core.data.sources import Source
 from churn_core.data.summaries import bands
 from churn_core.data.wording import count, quoted, signed
@@ -48,7 +49,7 @@ def read(source: Source, campaign: Campaign, absent_left: bool | None) -> pd.Dat
     raw = source.read(ReadOptions())
     typed = type_columns(raw.cells, ReadOptions(), raw.semicolons)
     table = typed.table
-    key = match(campaign.terms.id_column, table.columns) or roles.first(roles.identifiers(table))
+    key = match(campaign.terms.id_column, table.columns) or first(identifiers(table))
     if key is None:
         raise ChurnError(
             f'"{source.name}" lacks the id column "{campaign.terms.id_column}". Add it.'

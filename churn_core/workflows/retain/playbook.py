@@ -21,9 +21,10 @@ def saved(dataset: Dataset) -> Playbook | None:
 
 def proposed(stored: StoredModel) -> Playbook:
     dataset = stored.dataset
-    if dataset.roles.recipe not in recipes():
+    recipe = recipes().get(dataset.roles.recipe or "")
+    if recipe is None or recipe.playbook is None:
         return starter_rules(drivers.attributions(stored))
-    book = Playbook.model_validate(recipes()[dataset.roles.recipe].playbook)
+    book = Playbook.model_validate(recipe.playbook)
     return book.for_columns(list(dataset.profile.formats))
 
 

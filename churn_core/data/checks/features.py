@@ -1,0 +1,91 @@
+"""Which columns are modelled, and why the others are not."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from churn_core._types import Array
+from churn_core.data import vocabulary as words
+from churn_core.data.checks import leaks
+from churn_core.data.findings import Finding, found
+from churn_core.data.options import Choices
+from churn_core.data.parsing.columns import kind_of
+from churn_core.data.roles.identity import Identities
+from churn_core.data.roles.lookup import required
+from churn_core.data.sources.combine import ORIGIN
+
+# These say all there is to say about a column, so it is not searched for a leak.
+_CONCLUSIVE = ("contact_column", "id_column", "constant_column")
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The columns that could be modelled, each with any objection that needs no label."""
+
+    objections: dict[str, Finding | None]
+    put_back: frozenset[str]
+    left_out: tuple[str, ...]
+
+    @property
+    def unopposed(self) -> list[str]:
+        return [name for name, why in self.objections.items() if not why or name in self.put_back]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """``excluded`` gives the code of the finding against each column that is not modelled."""
+
+    features: list[str]
+    excluded: dict[str, str]
+    findings: list[Finding]
+
+
+def candidates(
+    table: pd.DataFrame, identities: Identities, target: str | None, choices: Choices
+) -> Candidates:
+    """Every column but the target, the id and those that the user left out."""
+    left_out = tuple(required(choices.exclude, table))
+    names = [name for name in table.columns if name not in (target, identities.id, *left_out)]
+    objections = {name: _objection(table[name], identities) for name in names}
+    return Candidates(objections, frozenset(required(choices.include, table)), left_out)
+
+
+def select_features(
+    table: pd.DataFrame, columns: Candidates, labels: Array, sample: Array
+) -> Selection:
+    """Leave out what is objected to, and what gives away the labels of the ``sample`` rows."""
+    features, findings = [], []
+    excluded = dict.fromkeys(columns.left_out, "excluded by you")
+    for name, objection in columns.objections.items():
+        if objection is None or objection.code not in _CONCLUSIVE:
+            leak = leaks.find_leak(table[name].iloc[sample], labels[sample])
+            if leak and leaks.excludes(leak):
+                objection = leak
+            elif leak and objection is None:
+                findings.append(leak)
+        if objection is None:
+            features.append(name)
+        elif name in columns.put_back:
+            features.append(name)
+            findings.append(objection.with_changes(message=f"{objection.message} You put it back."))
+        else:
+            excluded[name] = objection.code
+            message = f"{objection.message} It is not modelled."
+            findings.append(objection.with_changes(message=message))
+    return Selection(features, excluded, findings)
+
+
+def _objection(column: pd.Series, identities: Identities) -> Finding | None:
+    """Why a column should not be modelled, whatever the labels."""
+    name = str(column.name)
+    if name in identities.contacts:
+        return found("contact_column", "info", f'"{name}" is kept for the call list.', name)
+    if name in (*identities.identifiers, identities.group, ORIGIN):
+        return found("id_column", "info", f'"{name}" identifies rows.', name)
+    if column.iloc[:1000].nunique(dropna=False) < 2 and column.nunique(dropna=False) < 2:
+        return found("constant_column", "info", f'"{name}" is the same in every row.', name)
+    if kind_of(column) == "date" and words.says(words.LEFT, name):
+        return found("leak_end_date", "warning", f'"{name}" dates the leaving itself.', name)
+    if kind_of(column) == "text":
+        return found("free_text", "info", f'"{name}" differs in most rows.', name)
+    return None

@@ -1,0 +1,99 @@
+"""Who is who: the columns that name a row, a customer, or the way to reach one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from churn_core.data import vocabulary as words
+from churn_core.data.options import Choices
+from churn_core.data.parsing.columns import kind_of
+from churn_core.data.roles.lookup import chosen_or_first, required
+from churn_core.data.vocabulary import says
+from churn_core.errors import ChurnError
+
+_EMAIL = r"[^@\s]+@[^@\s]+\.\w+"
+_PHONE = r"\+[\d ()./-]{7,}|\(?\d{2,4}\)?[ ./-]\d{3,4}([ ./-]\d{2,4})+|\d{3}-\d{4}"
+
+
+@dataclass(frozen=True)
+class Identities:
+    """``group`` is shared by a customer's rows where ``id`` names something smaller."""
+
+    id: str | None
+    group: str | None
+    identifiers: tuple[str, ...]
+    contacts: tuple[str, ...]
+
+    @property
+    def columns(self) -> set[str]:
+        return set(filter(None, (self.id, self.group, *self.identifiers, *self.contacts)))
+
+
+def find_identities(table: pd.DataFrame, target: str | None, choices: Choices) -> Identities:
+    """The user's id and group, or the likeliest. A column that they put back is neither."""
+    others = table.drop(columns=[*required(choices.include, table), *filter(None, [target])])
+    ids, reachable = identifiers(others), contacts(others)
+    key = chosen_or_first(choices.id, ids, table)
+    repeating = (
+        name
+        for name in ids
+        if name != key
+        and name not in reachable
+        and says(words.CUSTOMER, name)
+        and table[name].dropna().duplicated().any()
+    )
+    group = chosen_or_first(choices.group, repeating, table)
+    if target and target in (key, group):
+        raise ChurnError(f'"{target}" cannot be both the target and an id.')
+    return Identities(key, group, tuple(ids), tuple(reachable))
+
+
+def identifiers(table: pd.DataFrame) -> list[str]:
+    """Columns that name a row or a customer, the best id first."""
+    ranked = []
+    for position, name in enumerate(table.columns):
+        column = table[name].iloc[:100_000].dropna()
+        if column.empty or kind_of(column) == "date" or not _whole(column):
+            continue
+        distinct = column.nunique()
+        share = distinct / len(column)
+        counter = says(words.ROW_NUMBER, name)
+        if says(words.ID, name) and (share > 0.5 or (says(words.CUSTOMER, name) and distinct > 20)):
+            ranked.append(((not counter) * 2, round(share, 1), says(words.CUSTOMER, name), name))
+        elif share > 0.98 and (counter or (len(column) >= 20 and _looks_like_id(column, position))):
+            ranked.append((int(not counter), round(share, 1), not says(words.CONTACT, name), name))
+    return [entry[-1] for entry in sorted(ranked, key=lambda entry: entry[:3], reverse=True)]
+
+
+def _whole(column: pd.Series) -> bool:
+    return kind_of(column) != "number" or bool((column % 1 == 0).all())
+
+
+def _looks_like_id(column: pd.Series, position: int) -> bool:
+    if kind_of(column) != "number":
+        return not column.iloc[:1000].astype("str").str.contains(" ").any()
+    dense = np.ptp(column.to_numpy()) < 1.5 * len(column)
+    same_length = len(f"{column.min():.0f}") == len(f"{column.max():.0f}") >= 6
+    return bool(dense or (position == 0 and same_length))
+
+
+def contacts(table: pd.DataFrame) -> list[str]:
+    """Names, phones, addresses and account owners: for the call list, never the model."""
+    result = []
+    for name in table.columns:
+        column = table[name].iloc[:2000].dropna()
+        varied = column.nunique() > min(12, len(column) / 2)
+        if says(words.OWNER, name):
+            is_contact = column.nunique() > 2
+        elif says(words.CONTACT, name):
+            is_contact = varied and (kind_of(column) != "number" or column.abs().min() > 99_999)
+        else:
+            is_contact = varied and kind_of(column) in ("text", "category") and _reachable(column)
+        if is_contact:
+            result.append(name)
+    return result
+
+
+def _reachable(column: pd.Series) -> bool:
+    return bool(column.astype("str").str.fullmatch(f"{_EMAIL}|{_PHONE}").mean() > 0.8)
