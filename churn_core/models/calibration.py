@@ -4,7 +4,6 @@ from typing import Literal, Self, get_args
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from churn_core._types import Array, Value
 from churn_core.data.summaries.intervals import wilson
@@ -15,7 +14,13 @@ METHODS: tuple[Method, ...] = get_args(Method)
 _TIE_BREAK = 1e-3
 
 
+def expit(log_odds: Array) -> Array:
+    """Probabilities from log-odds. SciPy has this too, but takes long to import."""
+    return np.exp(-np.logaddexp(0, -log_odds))
+
+
 def logit(probability: Array, floor: float = 1e-6) -> Array:
+    """Log-odds of probabilities that are first kept ``floor`` away from 0 and 1."""
     clipped = np.clip(probability, floor, 1 - floor)
     return np.log(clipped / (1 - clipped))
 
@@ -28,6 +33,7 @@ def logistic_fit(
     ``rising`` keeps the slopes non-negative and ``pull`` draws them towards their mean;
     scikit-learn's estimator offers neither.
     """
+    from scipy import special
     from scipy.optimize import minimize
 
     weights = np.ones(len(y)) if weights is None else weights
@@ -39,7 +45,7 @@ def logistic_fit(
         z = design @ w
         spread = np.append(0, w[1:] - w[1:].mean())
         value = weights @ (np.logaddexp(0, z) - target * z) + pull * spread @ spread
-        gradient = design.T @ (weights * (expit(z) - target)) + 2 * pull * spread
+        gradient = design.T @ (weights * (special.expit(z) - target)) + 2 * pull * spread
         return value / len(y), gradient / len(y)
 
     bounds = [(None, None)] + [(1e-3 if rising else None, None)] * X.shape[1]

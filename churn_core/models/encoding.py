@@ -8,6 +8,10 @@ from churn_core._types import Array, Value
 
 MOST_LEVELS = 30
 _BLANK = -2.0
+# Trees work in single precision, which ends at 3e38.
+_LARGEST = 1e30
+# In standard deviations. Unbounded, one wild value would decide a linear model's calibration.
+_LARGEST_SCALED = 100.0
 
 
 class Term(Value):
@@ -28,30 +32,38 @@ class Term(Value):
 
 
 class Encoder(Value):
-    """Levels beyond the commonest ``MOST_LEVELS``, and unseen ones, encode as all zeros."""
+    """Levels beyond the commonest ``MOST_LEVELS``, and unseen ones, encode as all zeros.
+
+    No encoded value is further than ``limit`` from zero.
+    """
 
     terms: tuple[Term, ...]
+    limit: float = _LARGEST
 
     @classmethod
     def fit(cls, X: Array, categorical: Array, scaled: bool) -> Self:
+        """Learn levels, medians and, if ``scaled``, means and standard deviations."""
         terms = []
-        for j, x in enumerate(X.T):
+        for j, x in enumerate(X.clip(-_LARGEST, _LARGEST).T):
             terms += level_terms(j, x) if categorical[j] else _number_terms(j, x, scaled)
-        return cls(terms=tuple(terms))
+        return cls(terms=tuple(terms), limit=_LARGEST_SCALED if scaled else _LARGEST)
 
     @property
     def owners(self) -> Array:
+        """The feature that each encoded column comes from."""
         return np.array([term.feature for term in self.terms])
 
     def transform(self, X: Array) -> Array:
-        X = np.asfortranarray(X)
+        """The schema's matrix with a column for each term."""
+        X = np.asfortranarray(X.clip(-_LARGEST, _LARGEST))
         encoded = np.empty((len(X), len(self.terms)), order="F")
         for i, term in enumerate(self.terms):
             encoded[:, i] = term.values(X[:, term.feature])
-        return np.ascontiguousarray(encoded)
+        return encoded.clip(-self.limit, self.limit, order="C")
 
 
 def level_terms(feature: int, x: Array) -> list[Term]:
+    """A column for each of a category's commonest levels; blank counts as one."""
     levels, counts = np.unique(np.nan_to_num(x, nan=_BLANK), return_counts=True)
     kept = np.sort(levels[np.argsort(-counts, kind="stable")[:MOST_LEVELS]])
     return [

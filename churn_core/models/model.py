@@ -97,7 +97,7 @@ class ChurnModel:
 
         def run(job: tuple[int, Member, Array]) -> tuple[int, Array, Array]:
             component, member, rows = job
-            share = np.where(folds[rows, component] == NEW, 1 / FOLDS, 1.0)
+            share = np.where(folds[rows, component] == NEW, 1 / len(self.members[component]), 1.0)
             return component, rows, (method(member, np.asfortranarray(X[rows])).T * share).T
 
         with ThreadPoolExecutor(THREADS) as pool:

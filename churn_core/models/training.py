@@ -13,13 +13,14 @@ from churn_core.data.names import require
 from churn_core.data.parsing.columns import kind_of, to_floats
 from churn_core.data.prepare import Prepared
 from churn_core.errors import ChurnError
-from churn_core.models import blend, calibration
+from churn_core.models import calibration
+from churn_core.models.blend import fitting as blend
 from churn_core.models.calibration import Calibrator, Method
 from churn_core.models.evaluation import splits
 from churn_core.models.evaluation.metrics import Ranking
-from churn_core.models.learner_member import LearnerMember
 from churn_core.models.learners import DEFAULT, LEARNERS, why_not_applicable
-from churn_core.models.member import Member
+from churn_core.models.learners.fitting import fit_member
+from churn_core.models.member import Member, Training
 from churn_core.models.model import FOLDS, NEW, THREADS, ChurnModel, ScorerSpec, TrainSettings
 from churn_core.models.schema import Schema
 from churn_core.models.treatments import CannotTreat
@@ -70,7 +71,7 @@ def train(prepared: Prepared, settings: TrainSettings, progress: Progress = sile
         own = splits.at_most(
             rows[folds[rows, component] != fold], labels, groups, most_rows(settings), seed
         )
-        data = blend.Training(
+        data = Training(
             np.asfortranarray(X[own]), labels[own], groups[own], schema.categorical, seed
         )
         return fitters[component](data)
@@ -147,15 +148,11 @@ def _holdout(prepared: Prepared, settings: TrainSettings) -> Array:
     return held
 
 
-def _fitters(settings: TrainSettings) -> list[Callable[[blend.Training], Member]]:
+def _fitters(settings: TrainSettings) -> list[Callable[[Training], Member]]:
     if settings.learner == DEFAULT:
-        boosted = (partial(blend.BoostedMember.fit, shape=shape) for shape in blend.SHAPES)
-        return [*boosted, blend.AdditiveMember.fit]
+        return blend.fitters()
     if reason := why_not_applicable(settings.learner, settings.treatment):
         raise ChurnError(f"{reason} Choose another treatment.")
     params = settings.params or LEARNERS[settings.learner].quick
-    return [
-        lambda data: LearnerMember.fit(
-            data, settings.learner, settings.treatment, params, settings.balance
-        )
-    ]
+    cell = {"learner": settings.learner, "treatment": settings.treatment}
+    return [partial(fit_member, **cell, settings=params, balance=settings.balance)]

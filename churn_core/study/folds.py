@@ -12,7 +12,8 @@ from churn_core._types import Array
 from churn_core.models import calibration
 from churn_core.models.encoding import Encoder
 from churn_core.models.evaluation import metrics, splits
-from churn_core.models.learners import LEARNERS, Settings, why_not_applicable
+from churn_core.models.learners import LEARNERS, why_not_applicable
+from churn_core.models.learners.base import Settings
 from churn_core.models.treatments import TREATMENTS, CannotTreat, Rows
 from churn_core.study.protocol import PRESETS, Protocol, Task
 from churn_core.study.results import HOLDOUT, FoldResult

@@ -1,13 +1,10 @@
 """Stored models: versions under a name, with no pickle among their files."""
 
 import time
-import zipfile
-from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.metadata import distributions
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import pandas as pd
@@ -16,7 +13,9 @@ from churn_core._types import Array, Value
 from churn_core.data.wording import quoted
 from churn_core.errors import ChurnError
 from churn_core.models.calibration import Method
-from churn_core.models.model import FOLDS, ChurnModel, ScorerSpec, TrainSettings
+from churn_core.models.known import KnownCustomers
+from churn_core.models.model import ChurnModel, ScorerSpec, TrainSettings
+from churn_core.models.scorer import KNOWN, Scorer, load_model, load_spec
 from churn_core.workspace import datasets
 from churn_core.workspace.datasets import Dataset
 from churn_core.workspace.store import Workspace, atomic, now
@@ -25,11 +24,6 @@ _LIBRARIES = (
     "churn-workbench", "numpy", "numba", "scikit-learn", "imbalanced-learn", "lightgbm", "xgboost",
     "xgboost-cpu", "skops",
 )  # fmt: skip
-_MEMBERS = {
-    "BoostedMember": "churn_core.models.blend",
-    "AdditiveMember": "churn_core.models.blend",
-    "LearnerMember": "churn_core.models.learner_member",
-}
 
 
 class Unloadable(ChurnError):
@@ -78,7 +72,7 @@ class StoredModel:
 
     @cached_property
     def spec(self) -> ScorerSpec:
-        return ScorerSpec.model_validate_json((self.folder / "head.json").read_bytes())
+        return load_spec(self.folder)
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -91,16 +85,8 @@ class StoredModel:
 
     @cached_property
     def model(self) -> ChurnModel:
-        files: dict[tuple[int, int, str], dict[str, bytes]] = defaultdict(dict)
         try:
-            with zipfile.ZipFile(self.folder / "members.zip") as archive:
-                for entry in archive.namelist():
-                    component, fold, kind, name = entry.split("/")
-                    files[int(component), int(fold), kind][name] = archive.read(entry)
-            members = [
-                resolve_name(f"{_MEMBERS[key[2]]}:{key[2]}").load(files[key])
-                for key in sorted(files)
-            ]
+            return load_model(self.folder, self.spec)
         except ChurnError:
             raise
         except Exception as error:
@@ -108,9 +94,17 @@ class StoredModel:
             raise Unloadable(
                 f"{self.title} cannot be loaded by the installed libraries: {error}"
             ) from error
-        return ChurnModel(
-            self.spec, tuple(tuple(members[i : i + FOLDS]) for i in range(0, len(members), FOLDS))
-        )
+
+    @cached_property
+    def known(self) -> KnownCustomers:
+        """The training file's customers. Models of format 1 did not store them."""
+        if (self.folder / KNOWN).exists():
+            return KnownCustomers(self.spec.inputs, pd.read_parquet(self.folder / KNOWN))
+        return KnownCustomers.of(self.spec.inputs, self.dataset.prepared.table, self.folds)
+
+    @property
+    def scorer(self) -> Scorer:
+        return Scorer(self.model, self.known)
 
 
 def save(
@@ -121,16 +115,11 @@ def save(
     key = datasets.digest(dataset.id, name, model.spec.model_dump_json(), str(time.time_ns()))
     folder = workspace.root / "models" / key
     datasets.write_table(rows, folder / "rows.parquet")
-    with atomic(folder / "head.json") as draft:
-        draft.write_text(model.spec.model_dump_json(), encoding="utf-8")
-    with (
-        atomic(folder / "members.zip") as draft,
-        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-    ):
-        for component, members in enumerate(model.members):
-            for fold, member in enumerate(members):
-                for file, content in member.dump().items():
-                    archive.writestr(f"{component}/{fold}/{type(member).__name__}/{file}", content)
+    folds = rows.filter(like="fold_").to_numpy()
+    known = KnownCustomers.of(model.spec.inputs, dataset.prepared.table, folds)
+    for file, content in Scorer(model, known).files().items():
+        with atomic(folder / file) as draft:
+            draft.write_bytes(content)
     workspace.query(
         "INSERT INTO models SELECT ?, ?, coalesce(max(version), 0) + 1, ?, ?, ? FROM models WHERE "
         "name = ?",

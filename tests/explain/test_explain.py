@@ -10,7 +10,7 @@ from churn_core.explain import changes, quality
 from churn_core.explain.attribution import Attributions, reasons
 from churn_core.explain.classic import classic
 from churn_core.explain.surrogate import Case, faithful, neighbours
-from churn_core.models.learner_member import _sampled
+from churn_core.models.learners.sampled_shap import sampled_shap
 from churn_core.models.schema import Feature, Schema
 from churn_core.workflows.population import Population
 from churn_core.workflows.retain.card import Cards
@@ -38,7 +38,7 @@ def test_faithful_lime_recovers_an_additive_model():
 
 def test_the_badge_warns_on_strong_interactions():
     case = toy(lambda X: 3 * np.prod(np.sign(X[:, :4] - 2.5), axis=1))
-    shap = _sampled(case.log_odds, case.x[None], case.background[:24])[0, :-1]
+    shap = sampled_shap(case.log_odds, case.x[None], case.background[:24])[0, :-1]
     assert quality.Reliability.of(faithful(case, 0), shap).weak
 
 
@@ -46,7 +46,7 @@ def test_sampled_shap_is_exact_for_an_additive_model():
     case = toy(lambda X: X @ SLOPES)
     real = case.background[:24]
     np.testing.assert_allclose(
-        _sampled(case.log_odds, case.x[None], real)[0, :-1],
+        sampled_shap(case.log_odds, case.x[None], real)[0, :-1],
         SLOPES * (case.x - real.mean(axis=0)),
         atol=1e-12,
     )

@@ -110,9 +110,7 @@ def test_extending_a_study_reuses_its_folds(file, expected):
 
 
 def test_a_learner_with_a_row_limit_puts_every_cell_on_one_sample(dataset, monkeypatch):
-    monkeypatch.setitem(
-        LEARNERS, "svm", type(LEARNERS["svm"])(**{**vars(LEARNERS["svm"]), "most_rows": 600})
-    )
+    monkeypatch.setattr(type(LEARNERS["svm"]), "most_rows", 600)
     assert study.register(dataset, PLAN).sample_note is None
     assert (
         "600 of the 1,200"

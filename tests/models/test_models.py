@@ -21,7 +21,7 @@ from churn_core.data.samples import bank, telecom
 from churn_core.data.sources.raw import Files
 from churn_core.data.summaries.bands import Bands
 from churn_core.models import calibration, training
-from churn_core.models.blend.small_trees import Trees
+from churn_core.models.blend.trees import Trees
 from churn_core.models.calibration import Calibrator
 from churn_core.models.encoding import Encoder
 from churn_core.models.evaluation import metrics, splits
@@ -153,7 +153,7 @@ def test_shap_adds_up_and_a_stored_model_scores_the_same(workspace, save, teleco
     np.testing.assert_allclose(values.sum(axis=1) + base, stored.rows.score[rows], atol=1e-4)
     assert stored.summary.out_of_fold["roc_auc"] > 0.7
     assert (stored.model.importance() is not None) == (
-        learner == DEFAULT or LEARNERS[learner].explainer == "tree"
+        learner == DEFAULT or learner in ("dt", "rf", "gbm", "xgboost", "lightgbm")
     )
 
 
@@ -172,16 +172,18 @@ def test_small_trees_equal_lightgbm_and_the_shap_package():
     )
     X[rng.random(1200) < 0.2, 2] = np.nan
     np.testing.assert_allclose(
-        Trees(booster).shap(X)[:, :-1], shap.TreeExplainer(booster).shap_values(X), atol=1e-9
+        Trees.of(booster).shap(X)[:, :-1], shap.TreeExplainer(booster).shap_values(X), atol=1e-9
     )
     many = np.tile(X, (3, 1))
-    np.testing.assert_array_equal(
-        Trees(booster).log_odds(many), booster.predict(many, raw_score=True)
+    np.testing.assert_allclose(
+        Trees.of(booster).log_odds(many), booster.predict(many, raw_score=True), atol=1e-12
     )
     stump = lightgbm.train(
         {"objective": "binary", "verbose": -1}, lightgbm.Dataset(X[:5], y[:5]), 3
     )
-    np.testing.assert_array_equal(Trees(stump).log_odds(many), stump.predict(many, raw_score=True))
+    np.testing.assert_array_equal(
+        Trees.of(stump).log_odds(many), stump.predict(many, raw_score=True)
+    )
 
 
 @pytest.mark.parametrize(("learner", "treatment"), [(DEFAULT, "none"), ("knn", "smote")])

@@ -48,7 +48,7 @@ def split_of(data, treatment, scaled=False):
 
 
 def plain(learner, split, settings):
-    return LEARNERS[learner].fit(split.rows, settings, 0).predict_proba(split.test)[:, 1]
+    return LEARNERS[learner].probability(LEARNERS[learner].fit(split.rows, settings, 0), split.test)
 
 
 def test_one_neighbour_query_equals_each_knn(data):

@@ -6,9 +6,9 @@ chooses among at most 64 thresholds a column and keeps no trees.
 
 import numpy as np
 from numba import njit
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from churn_core._types import Array
-from churn_core.models.blend.quickscorer import trailing_zeros
 from churn_core.models.treatments import Rows
 from churn_core.study.screening.binning import bin_columns, partition
 

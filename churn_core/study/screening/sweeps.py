@@ -13,7 +13,8 @@ import numpy as np
 from scipy.special import expit
 
 from churn_core._types import Array
-from churn_core.models.learners import LEARNERS, Settings
+from churn_core.models.learners import LEARNERS
+from churn_core.models.learners.base import Settings
 from churn_core.models.svm import KernelMachines, margins
 from churn_core.models.treatments import Rows
 from churn_core.study.screening import boosting
@@ -45,7 +46,7 @@ def sweep(learner: str, split: Split, candidates: Candidates) -> list[Array]:
     if learner in SWEEPS and not refit:
         return SWEEPS[learner](split, candidates)
     fitted = (LEARNERS[learner].fit(split.rows, settings, split.seed) for settings in candidates)
-    return [estimator.predict_proba(split.test)[:, 1].astype(float) for estimator in fitted]
+    return [LEARNERS[learner].probability(estimator, split.test) for estimator in fitted]
 
 
 def _tree(split: Split, candidates: Candidates) -> list[Array]:

@@ -14,6 +14,7 @@ from churn_core.explain.attribution import Attributions
 from churn_core.explain.surrogate import BACKGROUND_ROWS, Case
 from churn_core.jobs import queue
 from churn_core.models.learners import LEARNERS
+from churn_core.models.learners.base import ExactlyExplained
 from churn_core.workflows.population import Population, sample
 from churn_core.workspace import datasets
 from churn_core.workspace.models import StoredModel
@@ -26,7 +27,7 @@ Quality = dict[str, dict[str, float]]
 def most_explained(stored: StoredModel) -> int:
     """How many customers can be explained while someone waits."""
     learner = LEARNERS.get(stored.summary.settings.learner)
-    return 300 if learner and learner.explainer == "sampling" else 1500
+    return 300 if learner and not isinstance(learner, ExactlyExplained) else 1500
 
 
 def attributions(stored: StoredModel) -> Attributions:

@@ -1,0 +1,65 @@
+"""The default model's two kinds of member. ``Member`` says what their methods return."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from churn_core._types import Array
+from churn_core.models.blend.design import Design
+from churn_core.models.blend.trees import Trees
+
+_DESIGN = "design.json"
+
+
+@dataclass(frozen=True)
+class BoostedMember:
+    """Small LightGBM trees."""
+
+    design: Design
+    trees: Trees
+
+    def log_odds(self, X: Array) -> Array:
+        return self.trees.log_odds(self.design.transform(X))
+
+    def shap(self, X: Array) -> Array:
+        values = self.trees.shap(self.design.transform(X))
+        return np.column_stack([self.design.by_feature(values[:, :-1], X.shape[1]), values[:, -1]])
+
+    def importance(self, features: int) -> Array | None:
+        return self.design.by_feature(self.trees.gains(), features)
+
+    def dump(self) -> dict[str, bytes]:
+        return {_DESIGN: self.design.model_dump_json().encode(), **self.trees.dump()}
+
+    @classmethod
+    def load(cls, files: dict[str, bytes]) -> Self:
+        return cls(Design.model_validate_json(files[_DESIGN]), Trees.load(files))
+
+
+@dataclass(frozen=True)
+class AdditiveMember:
+    """A logistic regression on piecewise-linear terms."""
+
+    design: Design
+
+    def log_odds(self, X: Array) -> Array:
+        design = self.design
+        intercept = design.base - np.dot(design.means, design.weights)
+        return design.transform(X) @ design.weights + intercept
+
+    def shap(self, X: Array) -> Array:
+        design = self.design
+        by_term = (design.transform(X) - design.means) * design.weights
+        base = np.full(len(X), design.base)
+        return np.column_stack([design.by_feature(by_term, X.shape[1]), base])
+
+    def importance(self, features: int) -> Array | None:
+        return None
+
+    def dump(self) -> dict[str, bytes]:
+        return {_DESIGN: self.design.model_dump_json().encode()}
+
+    @classmethod
+    def load(cls, files: dict[str, bytes]) -> Self:
+        return cls(Design.model_validate_json(files[_DESIGN]))

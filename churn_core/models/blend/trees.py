@@ -1,0 +1,132 @@
+"""A fitted LightGBM model, which scores without importing LightGBM if its trees are small."""
+
+from functools import cache, cached_property
+from importlib.metadata import version
+from io import BytesIO
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+
+from churn_core._types import Array
+from churn_core.errors import ChurnError
+from churn_core.models.blend.flat_trees import FlatTrees
+from churn_core.models.blend.quickscorer import QuickScorer
+
+_TEXT = "lightgbm.txt"
+# With fewer rows, finding their patterns costs more than LightGBM's row-by-row walk.
+_ROWS_FOR_PATTERNS = 400
+
+
+def import_lightgbm() -> Any:
+    """The ``lightgbm`` module, or an error that says how to install what it lacks."""
+    try:
+        import lightgbm
+    except OSError as error:
+        raise ChurnError(
+            f"LightGBM could not load its OpenMP library ({error}). Install it with "
+            "`apt install libgomp1` on Linux or `brew install libomp` on macOS."
+        ) from error
+    return lightgbm
+
+
+@cache
+def _flat_file() -> str:
+    """Named for the library's version, so that any other version must first read the text."""
+    return f"flat-{version('lightgbm')}.npz"
+
+
+class Trees:
+    """LightGBM's own text of a model; all else is derived from it when first needed."""
+
+    def __init__(self, text: bytes) -> None:
+        self._text = text
+
+    @classmethod
+    def of(cls, booster: Any) -> Self:
+        """The trees of a fitted ``lightgbm.Booster``."""
+        trees = cls(booster.model_to_string().encode())
+        trees.booster = booster
+        return trees
+
+    @cached_property
+    def booster(self) -> Any:
+        return import_lightgbm().Booster(model_str=self._text.decode())
+
+    @cached_property
+    def _flat(self) -> FlatTrees | None:
+        return FlatTrees.of(self.booster)
+
+    @cached_property
+    def _quick(self) -> QuickScorer | None:
+        return QuickScorer(self._flat) if self._flat else None
+
+    def log_odds(self, X: Array) -> Array:
+        """LightGBM's raw score of each row."""
+        if self._quick:
+            return self._quick.log_odds(np.asfortranarray(X))
+        return self._predict(X, raw_score=True)
+
+    def shap(self, X: Array) -> Array:
+        """LightGBM's SHAP value of each column, and the base last, in log-odds.
+
+        A tree's values depend only on which side of each split a row falls. Small trees have few
+        such patterns, so one row stands for all that share its pattern.
+        """
+        if len(X) < _ROWS_FOR_PATTERNS or self._flat is None:
+            return self._predict(X, pred_contrib=True)
+        X, by_column = np.ascontiguousarray(X), np.asfortranarray(X)
+        trees = np.arange(len(self._flat.leaf_values) + 1)
+        total = np.zeros((X.shape[1] + 1, len(X)))
+        for tree, bounds in enumerate(pairwise(self._flat.splits["tree"].searchsorted(trees))):
+            splits = self._flat.splits[slice(*bounds)]
+            examples, example_of_row = _patterns(by_column, splits)
+            values = self._predict(
+                X[examples], start_iteration=tree, num_iteration=1, pred_contrib=True
+            )
+            for column in set(splits["column"]):
+                total[column] += values[:, column].take(example_of_row)
+            total[-1] += values[0, -1]
+        return total.T
+
+    def gains(self) -> Array:
+        """The total gain of the splits on each column."""
+        return self.booster.feature_importance("gain")
+
+    def dump(self) -> dict[str, bytes]:
+        """LightGBM's text and, for small trees, their flat arrays."""
+        files = {_TEXT: self._text}
+        if self._flat:
+            np.savez(buffer := BytesIO(), **self._flat._asdict())
+            files[_flat_file()] = buffer.getvalue()
+        return files
+
+    @classmethod
+    def load(cls, files: dict[str, bytes]) -> Self:
+        """The trees that ``dump`` gave these files for."""
+        trees = cls(files[_TEXT])
+        if _flat_file() in files:
+            trees._flat = FlatTrees(**np.load(BytesIO(files[_flat_file()])))
+        else:
+            trees.booster = import_lightgbm().Booster(model_str=files[_TEXT].decode())
+        return trees
+
+    def _predict(self, X: Array, **options: Any) -> Array:
+        return self.booster.predict(np.ascontiguousarray(X), num_threads=1, **options)
+
+
+def _patterns(X: Array, splits: Array) -> tuple[Array, Array]:
+    """One row for each way of falling across the splits, and which of those each row is like."""
+    pattern = np.zeros(len(X), np.uint16)
+    for _, column, threshold, blank_left, _ in splits.tolist():
+        x = X[:, column]
+        goes_right = x > threshold if blank_left else ~(x <= threshold)
+        pattern += pattern + goes_right
+    # As ``np.unique`` would, but without sorting.
+    patterns = pattern.astype(np.intp)
+    example = np.full(2 ** len(splits), -1)
+    example[patterns] = np.arange(len(X))
+    seen = np.flatnonzero(example >= 0)
+    position = np.empty_like(example)
+    position[seen] = np.arange(len(seen))
+    return example[seen], position[patterns]
