@@ -14,6 +14,8 @@ from churn_core.report import columns
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
+    from churn_core.charts.plain import Chart
+
 _PAGE_WIDTH = 700
 
 
@@ -28,15 +30,30 @@ class Heading:
 
 
 # A paragraph, bullet points, a table, a chart, a row of big figures or a subheading.
-Block: TypeAlias = "str | list[str] | pd.DataFrame | Figure | Headlines | Heading | None"
+Block: TypeAlias = "str | list[str] | pd.DataFrame | Chart | Figure | Headlines | Heading | None"
 
 
 @dataclass(frozen=True)
 class Section:
+    """A topic. With a ``finding`` it is also a slide, which has that title and shows ``blocks``.
+
+    ``details`` follow on the web page; the slide keeps their text as the speaker's notes.
+    """
+
     title: str
     blocks: Sequence[Block]
+    finding: str | None = None
+    details: Sequence[Block] = ()
     new_page: bool = False
     two_columns: bool = False
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    subtitle: str
+    sections: Sequence[Section]
+    currency: str = ""
 
 
 @cache
@@ -46,7 +63,10 @@ def _template() -> jinja2.Template:
 
 
 def render(title: str, subtitle: str, sections: Sequence[Section], currency: str = "") -> str:
-    parts = [(s, [_part(b, currency) for b in s.blocks if b is not None]) for s in sections]
+    parts = [
+        (s, [_part(b, currency) for b in (*s.blocks, *s.details) if b is not None])
+        for s in sections
+    ]
     script = ""
     if any(kind == "chart" for _, blocks in parts for kind, _ in blocks):
         from plotly.offline import get_plotlyjs
@@ -58,6 +78,8 @@ def render(title: str, subtitle: str, sections: Sequence[Section], currency: str
 def _part(block: Any, currency: str) -> tuple[str, Any]:
     if isinstance(block, pd.DataFrame):
         return "table", columns.as_text(block, currency)
+    if hasattr(block, "figure") and not hasattr(block, "to_html"):
+        block = block.figure()
     if not hasattr(block, "to_html"):
         return type(block).__name__.lower(), block
     block.update_layout(template="plotly_white", width=_PAGE_WIDTH, font_size=11)

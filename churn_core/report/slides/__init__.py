@@ -1,0 +1,1 @@
+"""A document as a PowerPoint deck, with native charts and tables."""
