@@ -8,6 +8,7 @@ import json
 
 from churn_core.models.model import TrainSettings
 from churn_core.study.protocol import Plan, Protocol
+from churn_core.workflows.actor import Actor
 from churn_core.workflows.build import study, train
 from churn_core.workflows.operate import demo
 from churn_core.workflows.understand import drivers
@@ -26,7 +27,9 @@ def main() -> None:
         "plan": plan.model_dump(),
         "versions": models.library_versions(),
         "folds": [result.model_dump() for result in stored.results()],
-        "quality": drivers.measure_quality(train.train(dataset, "telecom sample", TrainSettings())),
+        "quality": drivers.measure_quality(
+            train.train(dataset, "telecom sample", TrainSettings(), Actor.local())
+        ),
     }
     demo.STORED_RESULTS.write_bytes(gzip.compress(json.dumps(results).encode(), mtime=0))
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from churn_core._types import Progress
 from churn_core.jobs import queue
 from churn_core.models.model import TrainSettings
-from churn_core.workflows.build import renew, study, train
-from churn_core.workflows.operate import demo
+from churn_core.workflows.build import promote, refit, renew, study, train
+from churn_core.workflows.operate import background, demo
 from churn_core.workflows.understand import drivers
 from churn_core.workspace import datasets, models, studies
 from churn_core.workspace.models import StoredModel
@@ -20,11 +20,15 @@ from churn_core.workspace.store import Workspace
 def perform(workspace: Workspace, job: queue.Job, progress: Progress) -> StoredModel | None:
     """Do the job, and return the model that it made, if any."""
     payload = json.loads(job.payload)
+    actor = background.actor_of(job)
     if job.kind == "demo":
         return [demo.install(workspace, name, progress) for name in payload["names"]][-1]
     dataset = datasets.load(workspace, payload.get("dataset", job.subject))
     if job.kind == "train":
-        return train.train(dataset, payload["name"], TrainSettings(**payload["settings"]), progress)
+        settings = TrainSettings(**payload["settings"])
+        trained = train.train(dataset, payload["name"], settings, actor, progress)
+        promote.promote_unless_worse(trained, actor)
+        return trained
     if job.kind == "study":
         # Read again after each run: the study may have been extended meanwhile.
         while not (
@@ -38,9 +42,11 @@ def perform(workspace: Workspace, job: queue.Job, progress: Progress) -> StoredM
         drivers.measure_quality(stored, progress)
         return None
     if job.kind == "refit":
-        return train.refit(stored, progress)
+        return refit.refit(stored, actor, progress)
     make = {"recalibrate": renew.recalibrate, "retrain": renew.retrain}[job.kind]
-    return make(stored, renew.find_batch(stored, payload["batch"]), progress)
+    return make(
+        stored, renew.find_batch(stored, payload["batch"]), payload["days"], actor, progress
+    )
 
 
 def main(root: str, number: int) -> None:

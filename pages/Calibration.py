@@ -38,7 +38,10 @@ with st.container(horizontal=True, vertical_alignment="center"):
         jobs.follow(
             session,
             train.submit(
-                session.dataset, model.name, model.summary.settings.with_changes(calibration=method)
+                session.dataset,
+                model.name,
+                model.summary.settings.with_changes(calibration=method),
+                session.actor,
             ),
         )
 pair = {"Before": METHODS[0], f"After {method}": method}

@@ -56,7 +56,10 @@ with st.container(horizontal=True, vertical_alignment="center"):
             dataset = datasets.save(session.workspace, prepared, draft.origin)
             drafts.discard()
             choose(dataset.id)
-            jobs.follow(session, train.submit(dataset, train.name_for(dataset), TrainSettings()))
+            jobs.follow(
+                session,
+                train.submit(dataset, train.name_for(dataset), TrainSettings(), session.actor),
+            )
     if "draft" in st.session_state:
         st.button("Discard", on_click=drafts.discard)
     elif session.chosen_model:

@@ -3,12 +3,11 @@
 import streamlit as st
 
 from churn_core.charts import retention as charts
-from churn_core.ui.shell import frame, jobs
+from churn_core.ui.shell import frame
 from churn_core.ui.shell.cache import memo, shared
-from churn_core.ui.views import batch_upload
+from churn_core.ui.views import batch_upload, renewal
 from churn_core.ui.widgets import draw
 from churn_core.ui.widgets.text import answer, note, warn, warnings_of
-from churn_core.workflows.build import renew
 from churn_core.workflows.operate import monitor
 from churn_core.workflows.population import Population
 from churn_core.workspace import batches
@@ -57,19 +56,4 @@ else:
     draw.chart(charts.performance(history), "Performance over time")
     measures = ["customers", "churn_rate", "mean_risk", "roc_auc", "f1", "brier", "ece"]
     draw.table(history[["file", *measures]], "performance")
-    with st.container(horizontal=True):
-        for kind, tooltip in (
-            ("recalibrate", "Keeps the ranking and corrects the probabilities."),
-            ("retrain", "Learns again, with this file's outcomes added."),
-        ):
-            if session.button(
-                kind.capitalize(),
-                not renew.can_learn_from(batch),
-                help=f"{tooltip} It needs 20 leavers and 20 stayers.",
-            ):
-                jobs.follow(session, renew.submit(model, batch, kind))
-    if not (compared := renew.comparison(model)).empty:
-        st.markdown(
-            "**This version against the one before, on new outcomes that neither was fitted to**"
-        )
-        draw.table(compared[["model", *measures]], "old against new")
+    renewal.show(session, batch)

@@ -11,6 +11,7 @@ from churn_core.data.prepare import prepare
 from churn_core.data.samples import bank, telecom
 from churn_core.data.sources.raw import Files
 from churn_core.models.model import TrainSettings
+from churn_core.workflows.actor import Actor
 from churn_core.workflows.build import train
 from churn_core.workflows.operate import demo
 from churn_core.workspace import models
@@ -85,9 +86,12 @@ def _trained_folder(tmp_path_factory, telecom_sample):
     folder = tmp_path_factory.mktemp("trained")
     telecom_sample.table.to_csv(folder / "telecom.csv", index=False)
     dataset = train.add_dataset(
-        Workspace.open(folder / "workspace"), Files.of(folder / "telecom.csv"), Choices()
+        Workspace.open(folder / "workspace"),
+        Files.of(folder / "telecom.csv"),
+        Choices(),
+        Actor.local(),
     )
-    train.train(dataset, "m", TrainSettings())
+    models.make_current(train.train(dataset, "m", TrainSettings(), Actor.local()))
     return folder / "workspace"
 
 

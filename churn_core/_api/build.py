@@ -9,6 +9,7 @@ from churn_core._api.inputs import (
     source_of,
     without_none,
 )
+from churn_core._api.lookup import warn_of_model
 from churn_core._types import user_input
 from churn_core.workspace.store import Workspace
 
@@ -52,11 +53,18 @@ def train(
     holdout: float = 0.2,
     holdout_by: str | None = None,
     seed: int = 0,
+    promote: bool = True,
     **roles: Any,
 ) -> dict[str, Any]:
-    """Train a model, store it as the next version of ``name``, and describe it."""
+    """Train a model, store it as the next version of ``name``, and describe it.
+
+    The version is put in use, unless ``promote`` is false.
+    """
     from churn_core.models.model import TrainSettings
+    from churn_core.workflows.actor import Actor
+    from churn_core.workflows.build import promote as promotion
     from churn_core.workflows.build import train as training
+    from churn_core.workspace import models
 
     given = {
         "learner": learner,
@@ -68,19 +76,26 @@ def train(
     }
     with user_input():
         settings = training.checked(TrainSettings.model_validate(without_none(given)))
-    dataset = training.add_dataset(Workspace.open(), source_of(file), choices_of(roles))
+    actor = Actor.local()
+    dataset = training.add_dataset(Workspace.open(), source_of(file), choices_of(roles), actor)
     warn(dataset.profile.findings)
     with as_job(f"Training {name}", dataset.id) as progress:
-        stored = training.train(dataset, name, settings, progress)
-    summary = stored.summary
-    for note in (*summary.notes, *[training.NO_BETTER_THAN_CHANCE] * (not summary.beats_chance)):
-        log.warning(note)
+        stored = training.train(dataset, name, settings, actor, progress)
+    warn_of_model(stored)
+    review = promotion.review(stored, models.in_use(stored.workspace, stored.name))
+    if review.worse and promote:
+        log.warning("%s Go back with `churn models --use %s`.", review.verdict, review.rival)
+    elif review.rival:
+        log.info(review.verdict)
+    if promote:
+        promotion.promote(stored, actor)
     return {
         "name": stored.name,
         "version": stored.version,
+        "in_use": promote,
         "learner": settings.learner,
         "treatment": settings.treatment,
-        **summary.model_dump(
+        **stored.summary.model_dump(
             mode="json",
             include={
                 "calibration",

@@ -15,15 +15,29 @@ if TYPE_CHECKING:
 
 
 def open_model(name: str) -> "StoredModel":
-    from churn_core.workflows.build.train import NO_BETTER_THAN_CHANCE, find_loadable
+    """The version that ``name`` means, ready to score, with its warnings logged. Writes nothing."""
+    from churn_core.workspace import models
 
-    stored = find_loadable(Workspace.open(), name)
-    for note in (
-        *stored.summary.notes,
-        *[NO_BETTER_THAN_CHANCE] * (not stored.summary.beats_chance),
-    ):
-        log.warning(note)
+    stored = models.find(Workspace.open(), name)
+    if not stored.loadable:
+        from churn_core.workflows.build import refit
+
+        log.warning(
+            "%s no longer loads, so it is refitted for this call from its data, settings and "
+            "seed. Store the refit with `churn models --refit %s`.",
+            stored.title,
+            stored.title,
+        )
+        stored = refit.in_memory(stored)
+    if name == stored.name and not models.is_in_use(stored):
+        log.warning('No version of "%s" has been put in use; this is %s.', name, stored.title)
+    warn_of_model(stored)
     return stored
+
+
+def warn_of_model(stored: "StoredModel") -> None:
+    for note in stored.summary.warnings:
+        log.warning(note)
 
 
 def open_population(model: str, file: Input | None, reading: dict[str, Any]) -> "Population":

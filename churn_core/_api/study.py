@@ -15,6 +15,7 @@ from churn_core._api.inputs import (
 )
 from churn_core._types import user_input
 from churn_core.errors import ChurnError
+from churn_core.workflows.actor import Actor
 from churn_core.workspace.store import Workspace, write_export
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def run_study(
             {"preset": preset.lower(), "folds": folds, "seed": seed, "balance": balance}
         )
         plan = Plan.of(protocol, learners, treatments, repeats)
-    dataset = add_dataset(Workspace.open(), source_of(file), choices_of(roles))
+    dataset = add_dataset(Workspace.open(), source_of(file), choices_of(roles), Actor.local())
     warn(dataset.profile.findings)
     stored = study.register(dataset, plan)
     if stored.sample_note:

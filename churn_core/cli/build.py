@@ -31,6 +31,7 @@ def train(
         str | None, Option(help="Hold out the latest period of this date.")
     ] = None,
     seed: int = 0,
+    promote: Annotated[bool, Option(help="Put the new version in use.")] = True,
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -45,6 +46,7 @@ def train(
             holdout=holdout,
             holdout_by=holdout_by,
             seed=seed,
+            promote=promote,
             **options,
         )
     show(result, as_json)

@@ -41,20 +41,25 @@ def app(
 
 def models(
     use: Annotated[str | None, Option(help="Switch to this version, as NAME@2.")] = None,
+    refit: Annotated[str | None, Option(help="Refit this version, which no longer loads.")] = None,
     delete: Annotated[str | None, Option(help="Delete this version, as NAME@2.")] = None,
     as_json: Json = False,
 ) -> None:
     """List the stored models, switch to one, or delete one."""
     import getpass
 
-    from churn_core.workflows.build import evaluate
+    from churn_core.workflows.actor import Actor
+    from churn_core.workflows.build import evaluate, promote
+    from churn_core.workflows.build import refit as refitting
     from churn_core.workflows.operate import manage
     from churn_core.workspace import models as stored
     from churn_core.workspace.store import Workspace
 
     workspace = Workspace.open()
     if use:
-        stored.make_current(stored.find(workspace, use))
+        promote.promote(stored.find(workspace, use), Actor.local())
+    if refit:
+        refitting.refit(stored.find(workspace, refit), Actor.local())
     if delete:
         manage.delete_model(stored.find(workspace, delete), getpass.getuser())
     show({"models": evaluate.versions(stored.everything(workspace)).to_dict("records")}, as_json)

@@ -18,7 +18,8 @@ from churn_core.reproduce.output import beside, published
 from churn_core.study import results
 from churn_core.study.protocol import Plan, Protocol
 from churn_core.study.statistics import Comparison
-from churn_core.workflows.build import study, train
+from churn_core.workflows.actor import Actor
+from churn_core.workflows.build import promote, study, train
 from churn_core.workflows.population import Population
 from churn_core.workflows.retain import customers, playbook
 from churn_core.workflows.retain.card import Cards
@@ -43,7 +44,9 @@ def sections(dataset: Dataset, jobs: int | None, progress: Progress) -> list[Sec
         params=json.loads(cells.params["lightgbm", "adasyn"]),
     )
     stored = next((m for m in models.of_dataset(dataset) if m.summary.settings == settings), None)
-    stored = stored or train.train(dataset, _MODEL, settings, progress)
+    if stored is None:
+        stored = train.train(dataset, _MODEL, settings, Actor.local(), progress)
+        promote.promote(stored, Actor.local())
     return [*exploration(dataset), *benchmark(run), *explanation(stored, progress)]
 
 

@@ -4,69 +4,22 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from churn_core._types import Array
 from churn_core.data.batch import batch_labels
-from churn_core.data.ids import IdIndex, Lookup
+from churn_core.data.ids import IdIndex
 from churn_core.data.roles import Roles
-from churn_core.data.roles.groups import latest_rows, row_hashes
+from churn_core.data.roles.groups import latest_rows
 from churn_core.errors import ChurnError
 from churn_core.explain import attribution
-from churn_core.models.model import NEW
 from churn_core.retention.rules import TOP_REASONS, Audience
 from churn_core.workspace import batches, datasets
 from churn_core.workspace.batches import Batch
 from churn_core.workspace.models import StoredModel
-
-
-class KnownCustomers:
-    """Finds the folds that a model's own customers were left out of, in any file.
-
-    A customer is known by id, else by group. Where either file has no id, by their values.
-    """
-
-    def __init__(self, stored: StoredModel) -> None:
-        self._stored = stored
-        self._table = stored.dataset.prepared.table
-        self._folds = np.vstack([stored.folds, np.full(stored.folds.shape[1], NEW, np.int8)])
-        roles = stored.dataset.roles
-        self._indexes = {
-            name: IdIndex(self._table[name]) for name in (roles.id, roles.group) if name
-        }
-
-    def rows(self, table: pd.DataFrame) -> Array:
-        """Each customer's row in the training file, or -1."""
-        rows = np.full(len(table), -1)
-        for name, index in self._indexes.items():
-            if name in table.columns and (rows < 0).any():
-                rows = np.where(rows < 0, index.find(table[name]), rows)
-        key = self._stored.dataset.roles.id
-        nameless = (
-            table[key].isna().to_numpy() if key in table.columns else np.ones(len(table), bool)
-        )
-        if (unknown := nameless & (rows < 0)).any():
-            rows[unknown] = self._by_values.find(self._fingerprints(table[unknown]))
-        return rows
-
-    def folds(self, table: pd.DataFrame) -> Array:
-        return self._folds[self.rows(table)]
-
-    def log_odds(self, table: pd.DataFrame, as_of: date | None) -> Array:
-        return self._stored.model.log_odds(
-            self._stored.spec.inputs.matrix(table, as_of), self.folds(table)
-        )
-
-    @cached_property
-    def _by_values(self) -> Lookup:
-        return Lookup(self._fingerprints(self._table))
-
-    def _fingerprints(self, table: pd.DataFrame) -> pd.Series:
-        # Single precision forgives the last digits that saving a file again can change.
-        X = self._stored.spec.inputs.matrix(table).astype(np.float32)
-        return pd.Series(row_hashes(list(X.T)))
 
 
 @dataclass(frozen=True)
@@ -82,7 +35,7 @@ class Population:
 
     @property
     def roles(self) -> Roles:
-        return self.stored.dataset.roles
+        return self.stored.roles
 
     @property
     def table(self) -> pd.DataFrame:
@@ -116,17 +69,24 @@ class Population:
 
     @cached_property
     def folds(self) -> Array:
-        return KnownCustomers(self.stored).folds(self.table) if self.batch else self.stored.folds
+        return self.stored.known.folds(self.table) if self.batch else self.stored.folds
 
     @cached_property
     def probability(self) -> Array:
         if self.batch is None:
             return self.stored.spec.calibrator(self.stored.rows.score.to_numpy())
-        path = self.stored.folder / f"batch-{self.batch.id}.parquet"
-        if not path.exists():
-            probability = self.stored.model.probability(self.matrix(slice(None)), self.folds)
-            datasets.write_table(pd.DataFrame({"probability": probability}), path)
-        return pd.read_parquet(path).probability.to_numpy()
+        if self._kept_scores.exists():
+            return pd.read_parquet(self._kept_scores).probability.to_numpy()
+        return self.stored.model.probability(self.matrix(slice(None)), self.folds)
+
+    def keep_scores(self) -> None:
+        """Store a batch's scores beside the model, so that pages need not compute them again."""
+        if self.batch and not self._kept_scores.exists():
+            datasets.write_table(pd.DataFrame({"probability": self.probability}), self._kept_scores)
+
+    @property
+    def _kept_scores(self) -> Path:
+        return self.stored.folder / f"batch-{self.batch and self.batch.id}.parquet"
 
     @cached_property
     def flagged(self) -> Array:
@@ -172,6 +132,55 @@ class Population:
             return names[attribution.top_features(self.shap(rows[asked]), TOP_REASONS)]
 
         return Audience(self.table.iloc[rows], self.flagged[rows], top_reasons)
+
+
+@dataclass(frozen=True)
+class Evidence(Population):
+    """The past customers whose outcomes the model's probabilities rest on.
+
+    They are the training file's or, once recalibrated, those of that batch. Whatever sets a risk
+    beside what really happened uses them, so that both refer to the same churn window.
+    """
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """For each row of ``table``: ``score`` in log-odds, ``development`` and ``holdout``."""
+        return self.stored.outcomes.rows if self.stored.outcomes else self.stored.rows
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.stored.outcomes.table if self.stored.outcomes else super().table
+
+    @property
+    def as_of(self) -> date | None:
+        recalibration = self.stored.summary.recalibration
+        return recalibration.as_of if recalibration and self.stored.outcomes else super().as_of
+
+    @cached_property
+    def labels(self) -> Array:
+        if self.stored.outcomes:
+            return self.rows.label.to_numpy()
+        return self.stored.dataset.prepared.labels
+
+    @cached_property
+    def groups(self) -> Array:
+        if self.stored.outcomes:
+            return self.rows.group.to_numpy()
+        return self.stored.dataset.prepared.groups
+
+    @cached_property
+    def latest(self) -> Array:
+        return np.ones(len(self.rows), bool) if self.stored.outcomes else self.stored.dataset.latest
+
+    @cached_property
+    def folds(self) -> Array:
+        if self.stored.outcomes:
+            return self.stored.known.folds(self.table)
+        return self.stored.folds
+
+    @cached_property
+    def probability(self) -> Array:
+        return self.stored.spec.calibrator(self.rows.score.to_numpy())
 
 
 def locate(stored: StoredModel, customer: str) -> tuple[Population, int]:

@@ -66,6 +66,15 @@ _FORMAT_2: Sequence[Step] = (
     """
     ALTER TABLE jobs ADD COLUMN actor TEXT
     """,
+    # Format 1 put every version in use, and did not record the days that a recalibration spans.
+    """
+    ALTER TABLE models ADD COLUMN promoted INTEGER NOT NULL DEFAULT 0;
+    UPDATE models SET promoted = 1;
+    UPDATE models SET summary = json_set(
+        summary, '$.recalibration', json_object('batch', 'an earlier file'), '$.notes[#]',
+        'Its churn window is unknown and its evidence is the training file. Recalibrate it again.'
+    ) WHERE json_extract(summary, '$.notes[0]') LIKE 'Recalibrated from %'
+    """,
 )
 
 MIGRATIONS = (_FORMAT_1, _FORMAT_2)

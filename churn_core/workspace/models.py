@@ -1,7 +1,9 @@
 """Stored models: versions under a name, with no pickle among their files."""
 
+import json
 import time
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 from importlib.metadata import distributions
 from pathlib import Path
@@ -10,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from churn_core._types import Array, Value
+from churn_core.data.roles import Roles
 from churn_core.data.wording import quoted
 from churn_core.errors import ChurnError
 from churn_core.models.calibration import Method
@@ -24,13 +27,35 @@ _LIBRARIES = (
     "churn-workbench", "numpy", "numba", "scikit-learn", "imbalanced-learn", "lightgbm", "xgboost",
     "xgboost-cpu", "skops",
 )  # fmt: skip
+NO_BETTER_THAN_CHANCE = (
+    "This model is no better than chance: these columns do not tell who leaves. "
+    "Do not act on its scores."
+)
 
 
 class Unloadable(ChurnError):
     """The installed libraries cannot load a model's files; it has to be refitted."""
 
 
+class Recalibration(Value):
+    """The batch whose outcomes a version's calibrator was fitted to, and the days they span."""
+
+    batch: str
+    as_of: date | None = None
+    window_days: int | None = None
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Customers as they were known, and for each the ``score``, ``label``, ``group`` and part."""
+
+    table: pd.DataFrame
+    rows: pd.DataFrame
+
+
 class Summary(Value):
+    """``cross_fitted`` says that ``out_of_fold`` judges the calibrator on rows it did not see."""
+
     settings: TrainSettings
     calibration: Method
     threshold: float
@@ -41,6 +66,13 @@ class Summary(Value):
     beats_chance: bool
     libraries: dict[str, str]
     notes: tuple[str, ...] = ()
+    cross_fitted: bool = False
+    recalibration: Recalibration | None = None
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What anyone who uses the scores has to be told."""
+        return self.notes if self.beats_chance else (*self.notes, NO_BETTER_THAN_CHANCE)
 
 
 def library_versions() -> dict[str, str]:
@@ -71,6 +103,24 @@ class StoredModel:
         return f"{self.name}@{self.version}"
 
     @cached_property
+    def roles(self) -> Roles:
+        """The dataset's roles, with the churn window that this version's probabilities refer to."""
+        if (recalibration := self.summary.recalibration) is None:
+            return self.dataset.roles
+        return self.dataset.roles.with_changes(window_days=recalibration.window_days)
+
+    @cached_property
+    def outcomes(self) -> Outcomes | None:
+        """What a recalibrated version was fitted to and tested on."""
+        if not (self.folder / "outcome-rows.parquet").exists():
+            return None
+        levels = [feature.name for feature in self.spec.inputs.features if feature.categorical]
+        return Outcomes(
+            datasets.read_table(self.folder / "outcomes.parquet", levels),
+            pd.read_parquet(self.folder / "outcome-rows.parquet"),
+        )
+
+    @cached_property
     def spec(self) -> ScorerSpec:
         return load_spec(self.folder)
 
@@ -96,6 +146,13 @@ class StoredModel:
             ) from error
 
     @cached_property
+    def loadable(self) -> bool:
+        try:
+            return bool(self.model.members)
+        except Unloadable:
+            return False
+
+    @cached_property
     def known(self) -> KnownCustomers:
         """The training file's customers. Models of format 1 did not store them."""
         if (self.folder / KNOWN).exists():
@@ -108,33 +165,58 @@ class StoredModel:
 
 
 def save(
-    dataset: Dataset, name: str, model: ChurnModel, rows: pd.DataFrame, summary: Summary
+    dataset: Dataset,
+    name: str,
+    model: ChurnModel,
+    rows: pd.DataFrame,
+    summary: Summary,
+    outcomes: Outcomes | None = None,
 ) -> StoredModel:
-    """Store a new version and make it the one that its name and the dashboard use."""
+    """Store the next version of ``name``, without putting it in use."""
     workspace = dataset.workspace
     key = datasets.digest(dataset.id, name, model.spec.model_dump_json(), str(time.time_ns()))
     folder = workspace.root / "models" / key
     datasets.write_table(rows, folder / "rows.parquet")
+    if outcomes:
+        datasets.write_table(outcomes.table, folder / "outcomes.parquet")
+        datasets.write_table(outcomes.rows, folder / "outcome-rows.parquet")
     folds = rows.filter(like="fold_").to_numpy()
     known = KnownCustomers.of(model.spec.inputs, dataset.prepared.table, folds)
     for file, content in Scorer(model, known).files().items():
         with atomic(folder / file) as draft:
             draft.write_bytes(content)
     workspace.query(
-        "INSERT INTO models SELECT ?, ?, coalesce(max(version), 0) + 1, ?, ?, ? FROM models WHERE "
-        "name = ?",
+        "INSERT INTO models (id, name, version, created, dataset, summary) "
+        "SELECT ?, ?, coalesce(max(version), 0) + 1, ?, ?, ? FROM models WHERE name = ?",
         *(key, name, now(), dataset.id, summary.model_dump_json(), name),
     )
     stored = load(dataset, key)
     vars(stored).update(model=model, rows=rows)
-    make_current(stored)
     return stored
 
 
 def make_current(stored: StoredModel) -> None:
-    stored.workspace.set_setting(f"version:{stored.name}", stored.id)
-    stored.workspace.set_setting("model", stored.id)
-    stored.workspace.set_setting("dataset", stored.dataset.id)
+    """Put a version in use: under its name, and as the dashboard's model."""
+    chosen = {f"version:{stored.name}": stored.id, "model": stored.id, "dataset": stored.dataset.id}
+    with stored.workspace.transaction() as db:
+        db.execute("UPDATE models SET promoted = 1 WHERE id = ?", (stored.id,))
+        db.executemany(
+            "INSERT OR REPLACE INTO settings VALUES (?, ?)",
+            [(key, json.dumps(value)) for key, value in chosen.items()],
+        )
+
+
+def in_use(workspace: Workspace, name: str) -> StoredModel | None:
+    """The version in use under this name, unless none has been put in use."""
+    row = _meant_by(workspace, name)
+    return (
+        _handle(datasets.load(workspace, row["dataset"]), row) if row and row["promoted"] else None
+    )
+
+
+def is_in_use(stored: StoredModel) -> bool:
+    row = _meant_by(stored.workspace, stored.name)
+    return bool(row and row["promoted"] and row["id"] == stored.id)
 
 
 def load(dataset: Dataset, key: str) -> StoredModel:
@@ -157,17 +239,22 @@ def everything(workspace: Workspace) -> list[StoredModel]:
 
 def find(workspace: Workspace, name: str) -> StoredModel:
     """``NAME`` is the version in use under that name, and ``NAME@2`` its second."""
-    rows = workspace.query(
-        "SELECT * FROM models WHERE name = ?1 OR name || '@' || version = ?1 "
-        "ORDER BY id = ?2 DESC, version DESC",
-        name,
-        workspace.setting(f"version:{name}", ""),
-    )
-    if not rows:
+    if (row := _meant_by(workspace, name)) is None:
         names = [row[0] for row in workspace.query("SELECT DISTINCT name FROM models")]
         remedy = f"There are {quoted(names, 10)}." if names else "Train one with `churn train`."
         raise ChurnError(f'There is no model "{name}". {remedy}')
-    return _handle(datasets.load(workspace, rows[0]["dataset"]), rows[0])
+    return _handle(datasets.load(workspace, row["dataset"]), row)
+
+
+def _meant_by(workspace: Workspace, name: str) -> Any:
+    """The version in use; if that is gone, the latest that ever was; if none was, the first."""
+    rows = workspace.query(
+        "SELECT * FROM models WHERE ? IN (name, name || '@' || version) "
+        "ORDER BY id = ? DESC, promoted * version DESC, version LIMIT 1",
+        name,
+        workspace.setting(f"version:{name}", ""),
+    )
+    return rows[0] if rows else None
 
 
 def _handle(dataset: Dataset, row: Any) -> StoredModel:

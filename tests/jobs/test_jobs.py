@@ -15,6 +15,7 @@ from churn_core.jobs import queue
 from churn_core.models.learners import LEARNERS
 from churn_core.models.model import TrainSettings
 from churn_core.study.protocol import Plan, Protocol
+from churn_core.workflows.actor import Actor
 from churn_core.workflows.build import study, train
 from churn_core.workspace import studies
 from churn_core.workspace.store import Workspace
@@ -34,7 +35,7 @@ def file(tmp_path_factory, bank_sample):
 def expected(file):
     """The study on one undisturbed worker."""
     dataset = train.add_dataset(
-        Workspace.open(file.parent / "workspace"), Files.of(file), Choices()
+        Workspace.open(file.parent / "workspace"), Files.of(file), Choices(), Actor.local()
     )
     stored = study.register(dataset, PLAN)
     study.run(dataset, stored, study.Compute(1))
@@ -43,7 +44,7 @@ def expected(file):
 
 @pytest.fixture
 def dataset(workspace, file):
-    return train.add_dataset(workspace, Files.of(file), Choices())
+    return train.add_dataset(workspace, Files.of(file), Choices(), Actor.local())
 
 
 def finished(dataset):
@@ -90,8 +91,8 @@ def test_a_killed_worker_or_job_loses_only_the_folds_in_flight(workspace, datase
 
 def test_jobs_queue_and_can_be_cancelled(workspace, dataset):
     _, first = study.submit(dataset, PLAN.with_changes(repeats=100))
-    second = train.submit(dataset, "m", TrainSettings(learner="lr"))
-    assert train.submit(dataset, "m", TrainSettings(learner="lr")) == second
+    second = train.submit(dataset, "m", TrainSettings(learner="lr"), Actor.local())
+    assert train.submit(dataset, "m", TrainSettings(learner="lr"), Actor.local()) == second
     wait_for(lambda: finished(dataset))
     assert [job.status for job in queue.active(workspace)] == ["running", "queued"]
     queue.cancel(workspace, first)

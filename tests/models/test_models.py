@@ -29,6 +29,7 @@ from churn_core.models.learners import DEFAULT, LEARNERS
 from churn_core.models.model import NEW, TrainSettings
 from churn_core.models.treatments import TREATMENTS, Balance, Rows
 from churn_core.monitor import fairness
+from churn_core.workflows.actor import Actor
 from churn_core.workflows.build import evaluate, train
 from churn_core.workspace import models
 from tests.conftest import prepare_file, real_file
@@ -139,8 +140,10 @@ def test_both_paths_match_the_true_probabilities(save, learner, treatment):
 
 @pytest.mark.parametrize("learner", [DEFAULT, *LEARNERS])
 def test_shap_adds_up_and_a_stored_model_scores_the_same(workspace, save, telecom_sample, learner):
-    dataset = train.add_dataset(workspace, Files.of(save(telecom_sample.table[:400])), Choices())
-    train.train(dataset, "m", TrainSettings(learner=learner))
+    dataset = train.add_dataset(
+        workspace, Files.of(save(telecom_sample.table[:400])), Choices(), Actor.local()
+    )
+    train.train(dataset, "m", TrainSettings(learner=learner), Actor.local())
     stored = models.find(workspace, "m")
     rows = np.append(
         np.flatnonzero(stored.rows.holdout)[:3], np.flatnonzero(stored.rows.development)[:5]
@@ -244,9 +247,13 @@ def test_the_latest_period_can_be_the_holdout(save, bank_sample):
 
 
 def test_leaving_out_a_sensitive_column_leaves_out_its_ratios(workspace, save, bank_sample):
-    dataset = train.add_dataset(workspace, Files.of(save(bank_sample.table)), Choices())
-    using = train.train(dataset, "m", TrainSettings(learner="lr"))
-    blind = train.train(dataset, "m", TrainSettings(learner="lr", without=dataset.roles.sensitive))
+    dataset = train.add_dataset(
+        workspace, Files.of(save(bank_sample.table)), Choices(), Actor.local()
+    )
+    using = train.train(dataset, "m", TrainSettings(learner="lr"), Actor.local())
+    blind = train.train(
+        dataset, "m", TrainSettings(learner="lr", without=dataset.roles.sensitive), Actor.local()
+    )
     assert set(using.summary.features) - set(blind.summary.features) == {
         "Age",
         "Gender",

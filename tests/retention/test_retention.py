@@ -19,7 +19,6 @@ from churn_core.retention.effect import Arm
 from churn_core.retention.rules import Playbook, Rule, starter_rules
 from churn_core.retention.value import Assumptions
 from churn_core.workflows.actor import Actor
-from churn_core.workflows.build import renew
 from churn_core.workflows.operate import batch_upload, manage, monitor
 from churn_core.workflows.operate.score import BatchSource
 from churn_core.workflows.population import Population
@@ -336,21 +335,3 @@ def test_psi_by_hand():
     from churn_core.monitor.drift import psi
 
     assert psi(np.array([49.5, 49.5]), np.array([24.5, 74.5])) == pytest.approx(0.25 * np.log(3))
-
-
-@pytest.mark.parametrize("make", [renew.recalibrate, renew.retrain])
-def test_renewal_makes_a_version_compared_on_unseen_rows(stored, save, make):
-    later = telecom.generate(3000, seed=9)
-    left = np.random.default_rng(0).random(3000) < later.true_probability / 2
-    table = later.table.assign(
-        **{ID: "N" + later.table[ID], "Customer Status": np.where(left, "Churned", "Stayed")}
-    )
-    batch = batch_upload.take_in(stored, BatchSource(Files.of(save(table)), ReadOptions())).batch
-    history = monitor.over_time(stored, (batch,)).iloc[0]
-    assert history.mean_risk > 1.5 * history.churn_rate
-    renewed = make(stored, batch)
-    old, new = renew.comparison(renewed).itertuples()
-    assert (old.model, new.model) == ("m@1", "m@2")
-    assert old.customers == new.customers < 1000
-    assert new.brier < old.brier
-    assert renewed.dataset.lineage == stored.dataset.lineage

@@ -6,10 +6,10 @@ import streamlit as st
 
 from churn_core._paths import ASSETS
 from churn_core.jobs import queue
-from churn_core.ui.shell import gate, jobs
-from churn_core.ui.shell.cache import memo, shared
+from churn_core.ui.shell import gate, jobs, model_notices
+from churn_core.ui.shell.cache import shared
 from churn_core.ui.shell.session import Session, choose
-from churn_core.ui.widgets.text import errors_shown, note, plain, warn
+from churn_core.ui.widgets.text import errors_shown, note, plain
 from churn_core.workflows.build import train
 from churn_core.workspace import datasets, models
 from churn_core.workspace.store import Workspace, default_root
@@ -168,12 +168,7 @@ def _require(session: Session, needs: Needs, running: list[queue.Job]) -> None:
         _offer_what_is_missing(session, running)
         st.stop()
     if needs == MODEL and stored:
-        if stored.summary.libraries != memo(models.library_versions) and not memo(
-            train.loadable, stored
-        ):
-            _refit(session)
-        warn(None if stored.summary.beats_chance else train.NO_BETTER_THAN_CHANCE)
-        note(*stored.summary.notes)
+        model_notices.show(session)
 
 
 def _offer_what_is_missing(session: Session, running: list[queue.Job]) -> None:
@@ -192,21 +187,7 @@ def _offer_what_is_missing(session: Session, running: list[queue.Job]) -> None:
     else:
         st.info("This dataset has no model yet.")
         if session.button("Train the default model", type="primary"):
-            jobs.follow(session, train.submit(dataset, train.name_for(dataset), TrainSettings()))
-
-
-def _refit(session: Session) -> None:
-    stored = session.model
-    warn(
-        f"The installed libraries cannot load {stored.title}. "
-        "It is refitted from its data, settings and seed."
-    )
-    last = queue.latest(session.workspace, "refit", stored.id)
-    jobs.show_ending(last)
-    if last is None or (not last.active and session.button("Refit again")):
-        title = f"Refitting {stored.title}"
-        jobs.follow(
-            session,
-            queue.submit(session.workspace, "refit", title, stored.id, dataset=stored.dataset.id),
-        )
-    st.stop()
+            jobs.follow(
+                session,
+                train.submit(dataset, train.name_for(dataset), TrainSettings(), session.actor),
+            )

@@ -77,7 +77,10 @@ def _train_cell(session: Session, study: Study) -> None:
                 learner=learner, treatment=treatment, params=params, balance=plan.protocol.balance
             )
             jobs.follow(
-                session, train.submit(session.dataset, train.name_for(session.dataset), settings)
+                session,
+                train.submit(
+                    session.dataset, train.name_for(session.dataset), settings, session.actor
+                ),
             )
 
 

@@ -11,7 +11,7 @@ from churn_core.ui.shell.cache import memo
 from churn_core.ui.shell.session import Session, choose, flash
 from churn_core.ui.widgets import draw
 from churn_core.ui.widgets.text import errors_shown, note, plain, say, warn
-from churn_core.workflows.build import evaluate, train
+from churn_core.workflows.build import evaluate, promote, train
 from churn_core.workflows.operate import manage
 from churn_core.workspace import models
 from churn_core.workspace.models import StoredModel
@@ -95,7 +95,7 @@ def groups(session: Session) -> None:
             choose(other.dataset.id, other.id)
             st.rerun()
         settings = model.summary.settings.with_changes(without=() if now_blind else roles.sensitive)
-        jobs.follow(session, train.submit(session.dataset, model.name, settings))
+        jobs.follow(session, train.submit(session.dataset, model.name, settings, session.actor))
     if using and blind:
         say(evaluate.cost_of_leaving_out(using, blind))
 
@@ -114,8 +114,7 @@ def versions(session: Session) -> None:
             st.selectbox("Version", related, list(related).index(model.title), width=300)
         ]
         if session.button("Switch to it", help="Makes it the current model, for commands too."):
-            models.make_current(picked)
-            session.workspace.log(session.user, f"Switched to model {picked.title}")
+            promote.promote(picked, session.actor)
             choose(picked.dataset.id, picked.id)
             flash(f"{picked.title} is the current model.")
         with st.popover("Delete it"):
@@ -136,4 +135,6 @@ def versions(session: Session) -> None:
                 settings = model.summary.settings.with_changes(
                     holdout_by=dated, holdout=model.summary.settings.holdout or 0.2
                 )
-                jobs.follow(session, train.submit(session.dataset, model.name, settings))
+                jobs.follow(
+                    session, train.submit(session.dataset, model.name, settings, session.actor)
+                )

@@ -13,8 +13,8 @@ from churn_core.models import calibration
 from churn_core.models.calibration import METHODS, Calibrator, Method
 from churn_core.models.evaluation import metrics, splits
 from churn_core.monitor import fairness
-from churn_core.workflows.build.train import NO_BETTER_THAN_CHANCE
-from churn_core.workflows.population import sample
+from churn_core.workflows.build.summary import cross_fitted
+from churn_core.workflows.population import Evidence, sample
 from churn_core.workspace import models
 from churn_core.workspace.models import StoredModel
 
@@ -23,10 +23,11 @@ _FITTING_ROWS = 100_000
 
 @dataclass(frozen=True)
 class Scored:
-    """Rows with scores from models that were not trained on them."""
+    """Rows of a model's ``Evidence``, with scores from models that were not trained on them."""
 
     rows: Array
     y: Array
+    groups: Array
     scores: Array
     probability: Array
     source: str
@@ -37,13 +38,22 @@ class Scored:
 
 
 def _scored(stored: StoredModel, part: str, source: str) -> Scored:
-    rows = np.flatnonzero(stored.rows[part])
-    scores = stored.rows.score.to_numpy()[rows]
-    y = stored.dataset.prepared.labels[rows].astype(int)
-    return Scored(rows, y, scores, stored.spec.calibrator(scores), f"{len(rows):,} {source}")
+    past = Evidence(stored)
+    rows = np.flatnonzero(past.rows[part])
+    if stored.outcomes and (recalibration := stored.summary.recalibration):
+        source = f"{source} with outcomes in {recalibration.batch}"
+    return Scored(
+        rows=rows,
+        y=past.labels[rows].astype(int),
+        groups=past.groups[rows],
+        scores=past.rows.score.to_numpy()[rows],
+        probability=past.probability[rows],
+        source=f"{len(rows):,} {source}",
+    )
 
 
 def out_of_fold(stored: StoredModel) -> Scored:
+    """The rows that inform choices: the calibrator, the threshold and which version to use."""
     return _scored(stored, "development", "customers scored out of fold")
 
 
@@ -56,7 +66,7 @@ def reported(stored: StoredModel) -> Scored:
 
 def in_plain_words(stored: StoredModel) -> str:
     if not stored.summary.beats_chance:
-        return NO_BETTER_THAN_CHANCE
+        return models.NO_BETTER_THAN_CHANCE
     scores = stored.summary.holdout or stored.summary.out_of_fold
     return (
         f"On customers it never saw, the model catches {in_ten(scores['recall'])} who leave, "
@@ -66,8 +76,9 @@ def in_plain_words(stored: StoredModel) -> str:
 
 def intervals(stored: StoredModel) -> pd.DataFrame:
     tested = reported(stored)
-    groups = stored.dataset.prepared.groups[tested.rows]
-    return metrics.with_intervals(tested.y, tested.probability, stored.spec.threshold, groups)
+    return metrics.with_intervals(
+        tested.y, tested.probability, stored.spec.threshold, tested.groups
+    )
 
 
 def curves(stored: StoredModel) -> pd.DataFrame:
@@ -89,7 +100,7 @@ def native_importance(stored: StoredModel) -> pd.Series | None:
 
 def by_group(stored: StoredModel, column: str) -> pd.DataFrame:
     tested = reported(stored)
-    groups = bands.band(stored.dataset.prepared.table[column].iloc[tested.rows], 4, 8)
+    groups = bands.band(Evidence(stored).table[column].iloc[tested.rows], 4, 8)
     return fairness.by_group(groups, tested.y, tested.probability, stored.spec.threshold)
 
 
@@ -121,18 +132,29 @@ def cost_of_leaving_out(using: StoredModel, blind: StoredModel) -> str:
 
 
 def versions(stored_models: list[StoredModel]) -> pd.DataFrame:
+    """A row a version. Metrics are out of fold, calibrator included, or say holdout."""
     return pd.DataFrame(
         {
-            "model": m.title,
-            "learner": m.summary.settings.label,
-            "calibration": m.summary.calibration,
-            "columns": len(m.summary.features),
-            **{name: m.summary.out_of_fold[name] for name in ("roc_auc", "pr_auc", "f1", "brier")},
-            "holdout_roc_auc": (m.summary.holdout or {}).get("roc_auc", np.nan),
-            "trained": m.created[:16].replace("T", " "),
+            "model": stored.title,
+            "in_use": models.is_in_use(stored),
+            "learner": stored.summary.settings.label,
+            "calibration": stored.summary.calibration,
+            "window_days": stored.roles.window_days,
+            "columns": len(stored.summary.features),
+            **{name: stored.summary.out_of_fold[name] for name in ("roc_auc", "pr_auc", "f1")},
+            "brier": _cross_fitted_brier(stored),
+            "holdout_roc_auc": (stored.summary.holdout or {}).get("roc_auc", np.nan),
+            "trained": stored.created[:16].replace("T", " "),
         }
-        for m in stored_models
+        for stored in stored_models
     )
+
+
+def _cross_fitted_brier(stored: StoredModel) -> float:
+    if stored.summary.cross_fitted:
+        return stored.summary.out_of_fold["brier"]
+    past = out_of_fold(stored)
+    return cross_fitted(stored.summary.calibration, past.scores, past.y, past.groups)["brier"]
 
 
 @dataclass(frozen=True)
@@ -161,7 +183,7 @@ def compare_calibrators(stored: StoredModel) -> Calibration:
     fitting, tested = out_of_fold(stored), reported(stored)
     used = sample(np.arange(len(fitting.y)), _FITTING_ROWS)
     scores, y = fitting.scores[used], fitting.y[used]
-    folds = splits.assign_folds(y, stored.dataset.prepared.groups[fitting.rows[used]], 5, 0)
+    folds = splits.assign_folds(y, fitting.groups[used], 5, 0)
     crossed = calibration.cross_validate(scores, y, folds)
     chosen = stored.summary.calibration
     probabilities, truth = crossed, y

@@ -19,7 +19,7 @@ from churn_core.models.model import TrainSettings
 from churn_core.study.protocol import Plan
 from churn_core.study.results import FoldResult
 from churn_core.workflows.actor import Actor
-from churn_core.workflows.build import study, train
+from churn_core.workflows.build import promote, study, train
 from churn_core.workflows.operate import batch_upload, manage
 from churn_core.workflows.operate.score import BatchSource
 from churn_core.workflows.population import Population
@@ -86,9 +86,11 @@ def install(workspace: Workspace, name: str, progress: Progress = silent) -> Sto
             dataset,
             f"{name} sample",
             TrainSettings(),
+            Actor(name="demo"),
             lambda share, message: progress(0.7 * share, message),
         )
     )
+    promote.promote(stored, Actor(name="demo"))
     progress(0.75, "Explaining the model")
     drivers.attributions(stored)
     if name == "telecom":

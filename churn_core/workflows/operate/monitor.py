@@ -10,7 +10,7 @@ from churn_core.models import calibration
 from churn_core.models.evaluation import metrics
 from churn_core.monitor import drift
 from churn_core.monitor.drift import Customers, Drift
-from churn_core.workflows.population import KnownCustomers, Population, sample
+from churn_core.workflows.population import Population, sample
 from churn_core.workflows.understand import drivers
 from churn_core.workspace.batches import LABEL, Batch
 from churn_core.workspace.models import StoredModel
@@ -54,7 +54,7 @@ def drift_verdict(result: Drift) -> str:
 
 
 def observed_scores(stored: StoredModel, batch: Batch, rows: Array | slice = slice(None)) -> Array:
-    return KnownCustomers(stored).log_odds(batch.observed.iloc[rows], batch.summary.as_of)
+    return stored.scorer.log_odds(batch.observed.iloc[rows], batch.summary.as_of)
 
 
 def performance(stored: StoredModel, batch: Batch, rows: Array) -> dict[str, float]:

@@ -17,7 +17,7 @@ from churn_core.data.options import ReadOptions
 from churn_core.data.roles import ROW
 from churn_core.data.sources import Source
 from churn_core.explain import attribution
-from churn_core.workflows.population import KnownCustomers, Population
+from churn_core.workflows.population import Population
 from churn_core.workspace import campaigns
 from churn_core.workspace.models import StoredModel
 from churn_core.workspace.store import atomic
@@ -50,7 +50,7 @@ class Scoring:
     def blocks(self) -> Iterator[pd.DataFrame]:
         stored, key = self._stored, self._stored.dataset.roles.id
         as_of = self._batch_source.as_of or self._file.as_of()
-        known = KnownCustomers(stored)
+        known = stored.known
         controls = list(campaigns.in_open_campaigns(stored.dataset, campaigns.CONTROL))
         for table in self._file.blocks():
             self._nameless = key is not None and key not in table.columns
