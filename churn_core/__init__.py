@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from churn_core.errors import ChurnError
 
 if TYPE_CHECKING:
-    from churn_core._api.build import inspect, train
+    from churn_core._api.build import features, inspect, train
     from churn_core._api.explain import explain_customer, explanation_quality
     from churn_core._api.reporting import write_report
     from churn_core._api.retain import outcomes, worklist
@@ -27,6 +27,7 @@ __all__ = [
     "drift",
     "explain_customer",
     "explanation_quality",
+    "features",
     "inspect",
     "outcomes",
     "run_study",
@@ -40,6 +41,7 @@ _MODULES = {
     "drift": "scoring",
     "explain_customer": "explain",
     "explanation_quality": "explain",
+    "features": "build",
     "inspect": "build",
     "outcomes": "retain",
     "run_study": "study",

@@ -7,6 +7,7 @@ from churn_core._api.inputs import (
     Input,
     choices_of,
     source_of,
+    with_related,
     without_none,
 )
 from churn_core._api.lookup import warn_of_model
@@ -14,7 +15,7 @@ from churn_core._types import user_input
 from churn_core.workspace.store import Workspace
 
 if TYPE_CHECKING:
-    pass
+    import pandas as pd
 
 
 def inspect(file: Input, **roles: Any) -> dict[str, Any]:
@@ -22,12 +23,16 @@ def inspect(file: Input, **roles: Any) -> dict[str, Any]:
 
     ``roles`` are the command's options by name: ``target``, ``positive``, ``id``, ``group``,
     ``exclude``, ``include``, ``as_of``, ``window_days``, and for reading ``sheet``,
-    ``encoding``, ``separator``, ``header_row``, ``decimal`` and ``date_order``.
+    ``encoding``, ``separator``, ``header_row``, ``decimal`` and ``date_order``. A history also
+    takes ``shape``, ``date``, ``start``, ``end``, ``amount``, ``quantity``, ``active_days`` and
+    ``related``.
     """
-    from churn_core.data.prepare import prepare
+    from churn_core.history import inspection
+    from churn_core.history.intake import prepare_source
 
-    choices = choices_of(roles)
-    profile = prepare(source_of(file).read(choices.read), choices).profile
+    source, choices = with_related(source_of(file), roles), choices_of(roles)
+    prepared = prepare_source(source, choices)
+    profile = inspection.of_file(prepared, source, choices)
     return {
         "rows": profile.rows,
         "target": profile.roles.target,
@@ -36,11 +41,28 @@ def inspect(file: Input, **roles: Any) -> dict[str, Any]:
         "id": profile.roles.id,
         "group": profile.roles.group,
         "recipe": profile.roles.recipe,
+        **inspection.facts(prepared),
         "columns": [
             c.model_dump(exclude=set() if c.kind == "number" else {"mean"}) for c in profile.columns
         ],
         "findings": [finding.model_dump() for finding in profile.findings],
     }
+
+
+def features(file: Input, **roles: Any) -> "pd.DataFrame":
+    """The table that is learnt from: the id, ``as_of``, the features and ``churned``.
+
+    ``churned`` is blank while the window is open. ``roles`` are those of ``inspect``.
+    """
+    from churn_core.data.findings import raise_blocking
+    from churn_core.history import inspection
+    from churn_core.history.intake import prepare_source
+
+    prepared = prepare_source(with_related(source_of(file), roles), choices_of(roles))
+    if prepared.roles.history is None:
+        raise_blocking(prepared.profile.findings)
+    warn(prepared.profile.findings)
+    return inspection.learnt_from(prepared)
 
 
 def train(
@@ -77,7 +99,8 @@ def train(
     with user_input():
         settings = training.checked(TrainSettings.model_validate(without_none(given)))
     actor = Actor.local()
-    dataset = training.add_dataset(Workspace.open(), source_of(file), choices_of(roles), actor)
+    source = with_related(source_of(file), roles)
+    dataset = training.add_dataset(Workspace.open(), source, choices_of(roles), actor)
     warn(dataset.profile.findings)
     with as_job(f"Training {name}", dataset.id) as progress:
         stored = training.train(dataset, name, settings, actor, progress)

@@ -12,6 +12,7 @@ from churn_core._api.inputs import (
     Input,
     choices_of,
     source_of,
+    with_related,
 )
 from churn_core._types import user_input
 from churn_core.errors import ChurnError
@@ -53,7 +54,8 @@ def run_study(
             {"preset": preset.lower(), "folds": folds, "seed": seed, "balance": balance}
         )
         plan = Plan.of(protocol, learners, treatments, repeats)
-    dataset = add_dataset(Workspace.open(), source_of(file), choices_of(roles), Actor.local())
+    source = with_related(source_of(file), roles)
+    dataset = add_dataset(Workspace.open(), source, choices_of(roles), Actor.local())
     warn(dataset.profile.findings)
     stored = study.register(dataset, plan)
     if stored.sample_note:

@@ -5,17 +5,17 @@ from typing import Annotated, Any
 from typer import Option
 
 import churn_core
-from churn_core.cli.options import ROLES, File, Json, with_flags
-from churn_core.cli.output import progress_bar, show
+from churn_core.cli.options import HISTORY, File, Json, Out, with_flags
+from churn_core.cli.output import progress_bar, show, write_table
 
 
-@with_flags(ROLES)
+@with_flags(HISTORY)
 def inspect(file: File, as_json: Json = False, **options: Any) -> None:
     """Show how a file is read and what is wrong with it. Stores nothing."""
     show(churn_core.inspect(file, **options), as_json)
 
 
-@with_flags(ROLES)
+@with_flags(HISTORY)
 def train(
     file: File,
     name: Annotated[str, Option(help="Training under a name again makes its next version.")],
@@ -52,4 +52,10 @@ def train(
     show(result, as_json)
 
 
-COMMANDS = (inspect, train)
+@with_flags(HISTORY)
+def features(file: File, out: Out, **options: Any) -> None:
+    """Export the table that is learnt from: customer, as-of date, features and outcome."""
+    write_table(churn_core.features(file, **options), out)
+
+
+COMMANDS = (inspect, features, train)

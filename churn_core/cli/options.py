@@ -18,13 +18,14 @@ Jobs = Annotated[int | None, Option(min=1, help="Worker processes; by default on
 Flags = dict[str, tuple[Any, str]]
 READING: Flags = {
     "also": (list[Path], "Another file to stack or join. Repeatable."),
+    "related": (list[Path], "With a history: a table such as tickets or usage. Repeatable."),
     "sheet": (list[str], "The sheet to read. Repeat it to stack or join sheets."),
     "encoding": (str, "Such as utf-8 or cp1252."),
     "separator": (str, "The character between cells."),
     "header_row": (int, "The row with the column names, from 1."),
     "decimal": (str, 'The decimal mark where it is ambiguous: "." or ",".'),
     "date_order": (str, "dmy, mdy or ymd, where it is ambiguous."),
-    "as_of": (str, "The day that the file describes, as YYYY-MM-DD."),
+    "as_of": (str, "The last day that counts, as YYYY-MM-DD."),
 }
 ROLES: Flags = {
     "target": (str, "The column that says who left. A date means: left if filled."),
@@ -33,8 +34,18 @@ ROLES: Flags = {
     "group": (str, "Rows that share this column stay on one side of every split."),
     "exclude": (list[str], "A column not to model. Repeatable."),
     "include": (list[str], "An excluded column to put back. Repeatable."),
-    "window_days": (int, "The number of days over which these customers left."),
+    "window_days": (int, "The number of days within which leaving counts as churn."),
     **READING,
+}
+HISTORY: Flags = {
+    **ROLES,
+    "shape": (str, "What a row is: customers, snapshots, events or subscriptions."),
+    "date": (str, "When the event happened, or the snapshot's period."),
+    "start": (str, "The day a subscription started."),
+    "end": (str, "The day a subscription ended; blank while it is live."),
+    "amount": (str, "Money; for a subscription, monthly."),
+    "quantity": (str, "A column that the amount is multiplied by."),
+    "active_days": (int, "For events: active means activity in this many days."),
 }
 
 

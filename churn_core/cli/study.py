@@ -5,11 +5,11 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import churn_core
-from churn_core.cli.options import ROLES, File, Folder, Jobs, with_flags
+from churn_core.cli.options import HISTORY, File, Folder, Jobs, with_flags
 from churn_core.cli.output import check_folder, progress_bar
 
 
-@with_flags(ROLES)
+@with_flags(HISTORY)
 def study(
     file: File,
     out: Folder,

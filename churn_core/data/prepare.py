@@ -35,6 +35,14 @@ class ColumnProfile(Value):
     missing: int
     mean: float | None = None
 
+    @classmethod
+    def of(cls, column: pd.Series, roles: Roles) -> "ColumnProfile":
+        name, kind = str(column.name), kind_of(column)
+        special = {roles.id: "id", roles.target: "target"}
+        role = special.get(name, "feature" if name in roles.features else "excluded")
+        mean = float(column.mean()) if kind == "number" and column.notna().any() else None
+        return cls(name=name, kind=kind, role=role, missing=int(column.isna().sum()), mean=mean)
+
 
 class Profile(Value):
     """All that is known about a table, without its rows."""
@@ -97,7 +105,7 @@ def prepare(raw: RawTable, choices: Choices, holdout: Holdout | None = None) -> 
         labelled=int(labelled.sum()),
         churners=int((labels == 1).sum()),
         roles=roles,
-        columns=tuple(_describe(table[name], roles) for name in typed.formats),
+        columns=tuple(ColumnProfile.of(table[name], roles) for name in typed.formats),
         findings=_by_severity(findings, roles),
         formats={n: form.with_changes(kind=kind_of(table[n])) for n, form in typed.formats.items()},
         sheets=raw.sheets,
@@ -121,12 +129,3 @@ def _by_severity(findings: Iterable[Finding], roles: Roles) -> tuple[Finding, ..
         for finding in findings
     ]
     return tuple(sorted(graded, key=lambda finding: SEVERITIES.index(finding.severity)))
-
-
-def _describe(column: pd.Series, roles: Roles) -> ColumnProfile:
-    name = str(column.name)
-    special = {roles.id: "id", roles.target: "target"}
-    role = special.get(name, "feature" if name in roles.features else "excluded")
-    mean = float(column.mean()) if kind_of(column) == "number" and column.notna().any() else None
-    missing = int(column.isna().sum())
-    return ColumnProfile(name=name, kind=kind_of(column), role=role, missing=missing, mean=mean)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import pyarrow as pa
 
+from churn_core.data.prepare import Prepared
 from churn_core.errors import ChurnError
 
 if TYPE_CHECKING:
@@ -26,6 +27,13 @@ class Log(Protocol):
 
     def query(self, sql: str) -> pa.Table:
         """The result of one SELECT in DuckDB's dialect."""
+
+
+@dataclass(frozen=True)
+class Examples(Prepared):
+    """A prepared table that still has the log it was made from, for the workspace to keep."""
+
+    log: Log
 
 
 @dataclass(frozen=True)
@@ -70,4 +78,4 @@ class LogFiles:
 
     def query(self, sql: str) -> pa.Table:
         with self.connect() as db:
-            return db.execute(sql).to_arrow_table()
+            return db.sql(sql).to_arrow_table()

@@ -11,7 +11,6 @@ from churn_core._types import Array
 from churn_core.data.prepare import Prepared
 from churn_core.data.roles.history import AS_OF, Period
 
-FEWEST_PER_CLASS = 5
 _EPOCH = date(1970, 1, 1)
 _LONGEST_DAYS = 3 * 365
 _RECENT_DATES = 12
@@ -83,10 +82,13 @@ class TimeSplit:
     test: Array
 
 
-def time_splits(prepared: Prepared, most: int, reserve: int = 0) -> list[TimeSplit]:
+def time_splits(
+    prepared: Prepared, most: int, reserve: int = 0, fewest: int = 5
+) -> list[TimeSplit]:
     """The last ``most`` dates that can be tested, oldest first; there may be fewer, or none.
 
     The last ``reserve`` dates are left out, so that a study does not see the period that reports.
+    A date needs ``fewest`` separate customers of each outcome to learn from.
     """
     history = prepared.roles.history
     if history is None:
@@ -97,14 +99,15 @@ def time_splits(prepared: Prepared, most: int, reserve: int = 0) -> list[TimeSpl
         closed = [p.as_of for p in history.periods if p.closes and p.closes <= period.as_of]
         train = np.flatnonzero(np.isin(days, np.array(closed, "datetime64[D]")) & (labels >= 0))
         test = np.flatnonzero((days == np.datetime64(period.as_of)) & (labels >= 0))
-        if len(np.unique(labels[test])) == 2 and can_learn(labels[train], prepared.groups[train]):
+        enough = smaller_class(labels[train], prepared.groups[train]) >= fewest
+        if enough and len(np.unique(labels[test])) == 2:
             splits.append(TimeSplit(period.as_of, train, test))
     return splits[: max(len(splits) - reserve, 0)][-most:]
 
 
-def can_learn(y: Array, groups: Array) -> bool:
-    """Whether enough separate customers stayed, and enough left."""
-    return min(len(np.unique(groups[y == outcome])) for outcome in (0, 1)) >= FEWEST_PER_CLASS
+def smaller_class(y: Array, groups: Array) -> int:
+    """How many separate customers left, or how many stayed if they are fewer."""
+    return min(len(np.unique(groups[y == outcome])) for outcome in (0, 1))
 
 
 def overlap(dates: Sequence[date], window_days: int) -> Array:

@@ -20,8 +20,11 @@ from churn_core.data.roles import Roles
 from churn_core.data.roles.groups import latest_rows
 from churn_core.data.sources import Source
 from churn_core.errors import ChurnError
-from churn_core.history.log import FOLDER, LogFiles
+from churn_core.history import sources
+from churn_core.history.log import FOLDER, Examples, LogFiles
 from churn_core.workspace.store import Workspace, atomic, now
+
+_RELATED = "related"
 
 
 def digest(*parts: bytes | str) -> str:
@@ -111,6 +114,10 @@ class Dataset:
         """The canonical log that a history's examples were made from, up to its as-of date."""
         return LogFiles(self.folder / FOLDER)
 
+    @property
+    def related_uploads(self) -> list[Path]:
+        return sorted((self.folder / FOLDER / _RELATED).glob("*/*"))
+
     @cached_property
     def latest(self) -> Array:
         return latest_rows(self.prepared.table, self.roles)
@@ -134,6 +141,8 @@ def save(workspace: Workspace, prepared: Prepared, origin: Origin) -> Dataset:
             pd.DataFrame({"label": prepared.labels, "group": prepared.groups}),
             folder / "rows.parquet",
         )
+        if isinstance(prepared, Examples):
+            _keep_history(prepared, origin.source, folder / FOLDER)
         uploads = [
             store_upload(workspace, name, stream).relative_to(workspace.root)
             for name, stream in origin.source.copies()
@@ -152,6 +161,24 @@ def save(workspace: Workspace, prepared: Prepared, origin: Origin) -> Dataset:
     dataset = load(workspace, key)
     vars(dataset)["prepared"] = prepared
     return dataset
+
+
+def keep_log(log: LogFiles, folder: Path) -> None:
+    """Copy a canonical log into the workspace."""
+    for path in log.folder.glob("*.parquet"):
+        with atomic(folder / path.name) as draft:
+            shutil.copyfile(path, draft)
+
+
+def _keep_history(examples: Examples, source: Source, folder: Path) -> None:
+    """Keep the log, and the related files as they came, for reading with other choices."""
+    if isinstance(examples.log, LogFiles):
+        keep_log(examples.log, folder)
+    for number, related in enumerate(sources.split(source)[1]):
+        for name, stream in related.copies():
+            path = folder / _RELATED / f"{number:02}" / safe_name(name)
+            with atomic(path) as draft, draft.open("wb") as copy:
+                shutil.copyfileobj(stream, copy)
 
 
 def load(workspace: Workspace, key: str) -> Dataset:

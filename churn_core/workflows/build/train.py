@@ -5,7 +5,6 @@ import pandas as pd
 from churn_core._types import Progress, silent
 from churn_core.data.findings import raise_blocking
 from churn_core.data.options import Choices
-from churn_core.data.prepare import prepare
 from churn_core.data.sources import Source
 from churn_core.errors import ChurnError
 from churn_core.models.learners import DEFAULT, LEARNERS, check_names
@@ -26,8 +25,10 @@ def display_name(file_name: str) -> str:
 
 def add_dataset(workspace: Workspace, source: Source, choices: Choices, actor: Actor) -> Dataset:
     """Read, check and store a source. One with an open question or an error is refused."""
+    from churn_core.history.intake import prepare_source
+
     actor.require(Right.BUILD_MODELS)
-    prepared = prepare(source.read(choices.read), choices)
+    prepared = prepare_source(source, choices)
     raise_blocking(prepared.profile.findings)
     return datasets.save(workspace, prepared, Origin(display_name(source.name), source, choices))
 

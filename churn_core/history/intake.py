@@ -1,0 +1,124 @@
+"""The one way in: any source becomes a prepared table, by way of its history if it has one."""
+
+from dataclasses import dataclass, replace
+
+import pyarrow.compute as pc
+
+from churn_core.data.findings import Finding, found
+from churn_core.data.names import require
+from churn_core.data.options import Choices, ReadOptions
+from churn_core.data.prepare import Prepared, prepare
+from churn_core.data.roles.history import History, Period
+from churn_core.data.sources import Source
+from churn_core.data.vocabulary import says
+from churn_core.errors import ChurnError
+from churn_core.history import canonical, columns, definition, examples, recognise, related, words
+from churn_core.history.log import LogFiles
+from churn_core.history.recognise import Recognised
+from churn_core.history.sample import Reader
+from churn_core.history.sources import split
+
+
+@dataclass(frozen=True)
+class ReadHistory:
+    """A history's definition, its canonical log up to the as-of date, and what reading found."""
+
+    history: History
+    log: LogFiles
+    findings: tuple[Finding, ...]
+
+
+def prepare_source(source: Source, choices: Choices) -> Prepared:
+    if (read := read_history(source, choices)) is not None:
+        prepared = examples.build(read.log, read.history, choices, read.findings)
+        _check_names(source, prepared, choices)
+        return prepared
+    return _with_hint(prepare(source.read(choices.read), choices))
+
+
+def read_history(source: Source, choices: Choices, define: bool = True) -> ReadHistory | None:
+    """``None`` for a file of customers. Without ``define`` the history has no window or dates."""
+    if choices.history.shape == "customers":
+        return None
+    main, others = split(source)
+    reader = Reader.open(main, choices.read)
+    if (seen := _recognise(reader, choices)) is None:
+        return None
+    log = LogFiles.temporary()
+    written = canonical.write_draft(reader, seen.layout, seen.period_days, log)
+    last = definition.last_day(log, canonical.DRAFT, seen.shape, choices.as_of)
+    as_of = choices.as_of or last
+    canonical.settle(log, "log", "FROM draft", as_of, seen.shape == "snapshots")
+    readers = related.open_readers(others, choices.read)
+    tables, findings = related.add_all(readers, seen.layout, log, as_of, choices)
+    history = History(
+        shape=seen.shape,
+        log=columns.described(seen.layout, log, "log"),
+        related=tables,
+        window_days=0,
+        period_days=seen.period_days,
+        periods=(Period(as_of=as_of),),
+        rows=written.rows,
+    )
+    if define:
+        history = definition.define(history, log, as_of, choices)
+        definition.check_reaches(history, last, as_of)
+    return ReadHistory(history, log, (*written.findings, *seen.findings, *findings))
+
+
+def _recognise(reader: Reader, choices: Choices) -> Recognised | None:
+    name, asked = reader.source.name, recognise.asked_for(choices)
+    customer = recognise.customer_column(reader.head.cells, choices)
+    if customer and (asked or _may_be_history(reader, customer)):
+        seen = recognise.recognise(reader.whole_customers(customer), name, customer, choices)
+        if seen or not asked:
+            return seen
+    if asked:
+        raise ChurnError(
+            f'No column of "{name}" clearly names the customer, and a history needs one. '
+            "Name it (--id)."
+        )
+    return None
+
+
+def _may_be_history(reader: Reader, customer: str) -> bool:
+    """A quick look that spares a file of customers a second reading."""
+    cells = reader.head.cells
+    repeated = len(cells) - pc.count_distinct(cells[customer], "all").as_py()
+    if reader.complete or repeated > len(cells) / 100:
+        return repeated > 0
+    # The head of a long log in date order may show each customer once, but it spans few days.
+    dated = (name for name in cells.column_names if says(words.WHEN, name))
+    return any(
+        pc.count_distinct(pc.utf8_slice_codeunits(cells[name].cast("string"), 0, 10)).as_py() <= 31
+        for name in dated
+    )
+
+
+def _check_names(source: Source, prepared: Prepared, choices: Choices) -> None:
+    """A column to exclude or put back must be one of the files' or one of the features."""
+    if names := [*choices.exclude, *choices.include]:
+        known = [*prepared.table.columns, *column_names(source, choices.read)]
+        for name in names:
+            require(name, known)
+
+
+def column_names(source: Source, options: ReadOptions) -> list[str]:
+    """The headers of the main table and then of the related ones."""
+    main, others = split(source)
+    readers = [Reader.open(main, options), *related.open_readers(others, options)]
+    return list(dict.fromkeys(n for reader in readers for n in reader.head.cells.column_names))
+
+
+def _with_hint(prepared: Prepared) -> Prepared:
+    """Say why a table that repeats its customers and has no outcome was not read as a log."""
+    roles = prepared.roles
+    customer = roles.group or roles.id
+    if roles.target or not customer or prepared.table[customer].duplicated().mean() < 0.3:
+        return prepared
+    message = (
+        f'"{customer}" repeats as in a log of orders, but no column gives a usable date for each '
+        "row. Write the dates as 2024-01-31, or name their column (--date)."
+    )
+    findings = (found("no_date", "question", message), *prepared.profile.findings)
+    return replace(prepared, profile=prepared.profile.with_changes(findings=findings))

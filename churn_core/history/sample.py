@@ -1,0 +1,95 @@
+"""Enough of a source to recognise it by, without holding all of it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from churn_core.data.options import ReadOptions
+from churn_core.data.sources import RawTable, Source
+from churn_core.data.sources.files import unpack
+from churn_core.data.sources.raw import Files
+from churn_core.errors import ChurnError
+
+MAX_ROWS = 200_000_000
+MAX_BYTES = 20 * 1024**3
+SAMPLE_ROWS = 100_000
+_SAMPLE_CUSTOMERS = 2_000
+_PART_ROWS = 500_000
+
+
+@dataclass(frozen=True)
+class Reader:
+    """A source with its first rows at hand. A short one is read once, a long one as needed."""
+
+    source: Source
+    options: ReadOptions
+    head: RawTable
+    complete: bool
+
+    @classmethod
+    def open(cls, source: Source, options: ReadOptions) -> Self:
+        blocks: list[RawTable] = []
+        for block in source.blocks(options):
+            # One block past the sample tells a source that ends there from one that goes on.
+            if sum(len(kept.cells) for kept in blocks) > SAMPLE_ROWS and len(block.cells):
+                return cls(source, options, _stack(blocks), complete=False)
+            blocks.append(block)
+        return cls(source, options, _stack(blocks), complete=True)
+
+    def parts(self) -> Iterator[RawTable]:
+        """Every row, in parts large enough that typing each costs little."""
+        if self.complete:
+            yield self.head
+            return
+        self._check_files()
+        waiting: list[RawTable] = []
+        rows = 0
+        for block in self.source.blocks(self.options):
+            rows += len(block.cells)
+            self._check(rows=rows)
+            if len(block.cells) and sum(len(kept.cells) for kept in waiting) >= _PART_ROWS:
+                yield _stack(waiting)
+                waiting = []
+            waiting.append(block)
+        yield _stack(waiting)
+
+    def whole_customers(self, customer: str) -> RawTable:
+        """The rows of some customers. The head of a log in date order may show each only once."""
+        if self.complete:
+            return self.head
+        ids = pc.unique(self.head.cells[customer].drop_null())
+        if pa.types.is_string(ids.type):
+            ids = ids.filter(pc.not_equal(ids, ""))
+        ids = ids[:_SAMPLE_CUSTOMERS]
+        kept: list[pa.Table] = []
+        for part in self.parts():
+            kept.append(part.cells.filter(pc.is_in(part.cells[customer], ids)))
+            if sum(map(len, kept)) > SAMPLE_ROWS:
+                break
+        return RawTable(pa.concat_tables(kept), self.head.findings, self.head.semicolons)
+
+    def _check_files(self) -> None:
+        """Files say how large they are, so one past the limit is refused before it is read."""
+        for path in self.source.paths if isinstance(self.source, Files) else ():
+            for file in unpack(path):
+                self._check(size=file.size)
+                if file.suffix == ".parquet":
+                    with file.open() as stream:
+                        self._check(rows=pq.read_metadata(stream).num_rows)
+
+    def _check(self, size: int = 0, rows: int = 0) -> None:
+        if size > MAX_BYTES or rows > MAX_ROWS:
+            raise ChurnError(
+                f'"{self.source.name}" is over the limit for a log: {MAX_ROWS:,} rows and '
+                f"{MAX_BYTES // 1024**3} GB unpacked. Export a shorter period or fewer customers."
+            )
+
+
+def _stack(blocks: list[RawTable]) -> RawTable:
+    """The blocks as one. The last has every finding so far."""
+    cells = pa.concat_tables([block.cells for block in blocks if len(block.cells)])
+    return replace(blocks[-1], cells=cells)
