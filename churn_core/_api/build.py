@@ -7,7 +7,6 @@ from churn_core._api.inputs import (
     Input,
     choices_of,
     source_of,
-    with_related,
     without_none,
 )
 from churn_core._api.lookup import warn_of_model
@@ -25,12 +24,12 @@ def inspect(file: Input, **roles: Any) -> dict[str, Any]:
     ``exclude``, ``include``, ``as_of``, ``window_days``, and for reading ``sheet``,
     ``encoding``, ``separator``, ``header_row``, ``decimal`` and ``date_order``. A history also
     takes ``shape``, ``date``, ``start``, ``end``, ``amount``, ``quantity``, ``active_days`` and
-    ``related``.
+    ``related``. Where ``file`` is a database URL, ``table`` or ``query`` says what to read.
     """
     from churn_core.history import inspection
     from churn_core.history.intake import prepare_source
 
-    source, choices = with_related(source_of(file), roles), choices_of(roles)
+    source, choices = source_of(file, roles), choices_of(roles)
     prepared = prepare_source(source, choices)
     profile = inspection.of_file(prepared, source, choices)
     return {
@@ -58,7 +57,7 @@ def features(file: Input, **roles: Any) -> "pd.DataFrame":
     from churn_core.history import inspection
     from churn_core.history.intake import prepare_source
 
-    prepared = prepare_source(with_related(source_of(file), roles), choices_of(roles))
+    prepared = prepare_source(source_of(file, roles), choices_of(roles))
     if prepared.roles.history is None:
         raise_blocking(prepared.profile.findings)
     warn(prepared.profile.findings)
@@ -99,7 +98,7 @@ def train(
     with user_input():
         settings = training.checked(TrainSettings.model_validate(without_none(given)))
     actor = Actor.local()
-    source = with_related(source_of(file), roles)
+    source = source_of(file, roles)
     dataset = training.add_dataset(Workspace.open(), source, choices_of(roles), actor)
     warn(dataset.profile.findings)
     with as_job(f"Training {name}", dataset.id) as progress:

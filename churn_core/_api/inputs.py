@@ -1,16 +1,20 @@
 """Turning the arguments of the public functions into sources and choices."""
 
 from collections.abc import Sequence
-from os import PathLike
+from os import PathLike, fspath
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
 from churn_core._types import user_input
+from churn_core.data.databases.address import is_url
 from churn_core.data.options import Choices, ReadOptions
 from churn_core.data.sources import Source
+from churn_core.data.sources.database import Database
 from churn_core.data.sources.frame import Frame
 from churn_core.data.sources.raw import Files
+from churn_core.errors import ChurnError
 from churn_core.history import sources
 
 if TYPE_CHECKING:
@@ -19,6 +23,7 @@ if TYPE_CHECKING:
 File: TypeAlias = str | PathLike[str]
 Input: TypeAlias = File | Sequence[File] | pd.DataFrame
 _READING = ("encoding", "separator", "header_row", "decimal", "date_order")
+_SOURCE = ("table", "query", "related")
 _ROLES = ("target", "id", "group", "as_of", "window_days")
 _HISTORY = ("shape", "date", "start", "end", "amount", "quantity", "active_days")
 
@@ -31,17 +36,47 @@ def without_none(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def source_of(file: Input) -> Source:
-    return Frame(file) if isinstance(file, pd.DataFrame) else Files.of(*as_tuple(file))
+def url_in(argument: object) -> str | None:
+    """The database URL that an argument is, as text or as SQLAlchemy's ``URL``, if it is one."""
+    if hasattr(type(argument), "render_as_string"):
+        argument = argument.render_as_string(hide_password=False)  # type: ignore[attr-defined]
+    text = fspath(argument) if isinstance(argument, PathLike) else argument
+    return str(text) if is_url(text) else None
 
 
-def with_related(source: Source, options: dict[str, Any]) -> Source:
-    """The source together with the tables that the option ``related`` names."""
+def source_of(file: Input, options: dict[str, Any]) -> Source:
+    """What ``file`` names, by the options ``table`` and ``query``, with its ``related`` tables."""
+    main = _single_source(file, options.get("table"), options.get("query"))
     related = options.get("related")
-    if related is None:
-        return source
-    tables = related if isinstance(related, list | tuple) else [related]
-    return sources.join(source, [source_of(table) for table in tables])
+    if not isinstance(related, list | tuple):
+        related = [] if related is None else [related]
+    return sources.join(main, [_related_source(table, main) for table in related])
+
+
+def _single_source(file: Input, table: str | None = None, query: str | None = None) -> Source:
+    if url := url_in(file):
+        from churn_core.workflows.operate.connections import address_of
+
+        return Database(address_of(url), table, query)
+    if table is not None or query is not None:
+        raise ChurnError(
+            "--table and --query read from a database. In place of the file give its URL, such "
+            "as sqlite:///customers.db or postgresql://user@host/database."
+        )
+    if isinstance(file, pd.DataFrame):
+        return Frame(file)
+    if any(map(url_in, as_tuple(file))):
+        raise ChurnError("--also takes files alone. In a database, join the tables in a --query.")
+    return Files.of(*as_tuple(file))
+
+
+def _related_source(table: Input, main: Source) -> Source:
+    """Beside a database, a name that is no file's is another table of that database."""
+    if url_in(table):
+        raise ChurnError("--related takes a file, or the name of a table in the same database.")
+    if isinstance(main, Database) and isinstance(table, str) and not Path(table).is_file():
+        return Database(main.address, table)
+    return _single_source(table)
 
 
 def choices_of(options: dict[str, Any]) -> Choices:
@@ -52,7 +87,7 @@ def choices_of(options: dict[str, Any]) -> Choices:
         reading["separator"] = "\t"
     lists = {name: as_tuple(left.pop(name, ())) for name in ("positive", "exclude", "include")}
     history = {name: left.pop(name) for name in _HISTORY if name in left}
-    left.pop("related", None)
+    left = {name: value for name, value in left.items() if name not in _SOURCE}
     if unknown := left.keys() - _ROLES:
         raise TypeError(f"Unknown options: {', '.join(sorted(unknown))}")
     with user_input():
@@ -65,4 +100,4 @@ def batch_source_of(file: Input, reading: dict[str, Any]) -> "BatchSource":
     from churn_core.workflows.operate.score import BatchSource
 
     choices = choices_of(reading)
-    return BatchSource(with_related(source_of(file), reading), choices.read, choices.as_of)
+    return BatchSource(source_of(file, reading), choices.read, choices.as_of)

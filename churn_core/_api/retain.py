@@ -74,13 +74,15 @@ def worklist(
     return results.call_list(frozen), results.call_list(frozen, "control")
 
 
-def outcomes(file: Input, *, campaign: str, absent_means_churn: bool = False) -> dict[str, Any]:
+def outcomes(
+    file: Input, *, campaign: str, absent_means_churn: bool = False, **reading: Any
+) -> dict[str, Any]:
     """Record a file of outcomes in a campaign, and measure the campaign's effect."""
     from churn_core.workflows.retain import outcomes as results
     from churn_core.workspace import campaigns
 
     frozen = campaigns.find(Workspace.open(), campaign)
-    table = results.read(source_of(file), frozen, absent_means_churn)
+    table = results.read(source_of(file, reading), frozen, absent_means_churn)
     imported = results.record(frozen, table, absent_means_churn, getpass.getuser())
     log.log(
         logging.WARNING if imported.unknown_ids or any(imported.missing.values()) else logging.INFO,

@@ -1,40 +1,63 @@
 """Scoring a batch and checking it for drift."""
 
-from pathlib import Path
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from churn_core._api.feedback import warn
 from churn_core._api.inputs import (
+    File,
     Input,
+    as_tuple,
     batch_source_of,
 )
 from churn_core._api.lookup import open_model, open_population
-from churn_core.data import export
+from churn_core._api.outputs import destination_of
+from churn_core.workflows.operate.results import Destination
 
 if TYPE_CHECKING:
-    pass
+    from churn_core.workflows.operate.score import BatchSource
 
 
-def score(file: Input, *, model: str, reasons: int = 3, **reading: Any) -> pd.DataFrame:
-    """A row for each row of the file: its id, ``churn_probability``, ``flagged`` and reasons."""
-    from churn_core.workflows.operate.score import Scoring
+def score(
+    file: Input,
+    *,
+    model: str,
+    reasons: int = 3,
+    keep: Sequence[str] = (),
+    out: File | None = None,
+    out_table: str | None = None,
+    replace_table: bool = False,
+    **reading: Any,
+) -> pd.DataFrame:
+    """A row for each row of the file: its id, ``churn_probability``, ``flagged`` and reasons.
 
-    scoring = Scoring(open_model(model), batch_source_of(file, reading), reasons)
-    table = pd.concat(scoring.blocks(), ignore_index=True)
-    warn(scoring.findings())
+    Then come the ``model``'s version, the ``as_of`` date, and the columns named in ``keep``.
+    With ``out`` the table is also written: to a file, or to ``out_table`` at a database URL.
+    """
+    from churn_core.workflows.operate.score_table import ScoreTable
+
+    batch_source = batch_source_of(file, reading)
+    scores = ScoreTable(open_model(model), batch_source, reasons, as_tuple(keep))
+    destination = out and destination_of(out, out_table, replace_table, batch_source.source)
+    table = pd.concat(scores.blocks(), ignore_index=True)
+    if destination:
+        scores.write([table], destination)
+    warn(scores.findings())
     return table
 
 
-def stream_scores(file: Input, model: str, out: Path, reasons: int, **reading: Any) -> int:
-    from churn_core.workflows.operate.score import Scoring
+def stream_scores(
+    batch_source: "BatchSource", model: str, out: Destination, reasons: int, keep: Sequence[str]
+) -> int:
+    """Write the scores of a source of any size, and return how many rows they have."""
+    from churn_core.workflows.operate.score_table import ScoreTable
 
-    export.check_extension(out)
-    scoring = Scoring(open_model(model), batch_source_of(file, reading), reasons)
-    scoring.write(out)
-    warn(scoring.findings())
-    return scoring.rows
+    scores = ScoreTable(open_model(model), batch_source, reasons, keep)
+    scores.write(scores.blocks(), out)
+    warn(scores.findings())
+    return scores.rows
 
 
 def drift(file: Input, *, model: str, **reading: Any) -> dict[str, Any]:

@@ -12,7 +12,6 @@ from churn_core._api.inputs import (
     Input,
     choices_of,
     source_of,
-    with_related,
 )
 from churn_core._types import user_input
 from churn_core.errors import ChurnError
@@ -54,7 +53,7 @@ def run_study(
             {"preset": preset.lower(), "folds": folds, "seed": seed, "balance": balance}
         )
         plan = Plan.of(protocol, learners, treatments, repeats)
-    source = with_related(source_of(file), roles)
+    source = source_of(file, roles)
     dataset = add_dataset(Workspace.open(), source, choices_of(roles), Actor.local())
     warn(dataset.profile.findings)
     stored = study.register(dataset, plan)
@@ -82,13 +81,13 @@ def run_study(
     return table, comparisons
 
 
-def reproduce_paper(paper: str, file: Path, out: Path, jobs: int | None) -> Path:
+def reproduce_paper(paper: str, file: Input, out: Path, jobs: int | None, **reading: Any) -> Path:
     from churn_core.reproduce import bank, telecom
     from churn_core.reproduce.output import paper_dataset, write
 
     papers = {"telecom": telecom.sections, "bank": bank.sections}
     if paper not in papers:
         raise ChurnError(f'There is no paper "{paper}". Choose telecom or bank.')
-    dataset = paper_dataset(Workspace.open(), file, paper)
+    dataset = paper_dataset(Workspace.open(), source_of(file, reading), paper)
     with as_job(f"Reproducing the {paper} paper", dataset.id) as progress:
         return write(paper, dataset, papers[paper](dataset, jobs, progress), out)

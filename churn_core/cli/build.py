@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import churn_core
-from churn_core.cli.options import HISTORY, File, Json, Out, with_flags
+from churn_core.cli.options import HISTORY, File, Json, Out, OutTable, ReplaceTable, with_flags
 from churn_core.cli.output import progress_bar, show, write_table
 
 
@@ -53,9 +53,19 @@ def train(
 
 
 @with_flags(HISTORY)
-def features(file: File, out: Out, **options: Any) -> None:
+def features(
+    file: File,
+    out: Out,
+    out_table: OutTable = None,
+    replace_table: ReplaceTable = False,
+    **options: Any,
+) -> None:
     """Export the table that is learnt from: customer, as-of date, features and outcome."""
-    write_table(churn_core.features(file, **options), out)
+    from churn_core._api.inputs import source_of
+    from churn_core._api.outputs import destination_of
+
+    destination = destination_of(out, out_table, replace_table, source_of(file, options))
+    write_table(churn_core.features(file, **options), destination)
 
 
 COMMANDS = (inspect, features, train)

@@ -8,17 +8,32 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-File = Annotated[Path, Argument(help="CSV, TSV, text, xlsx or Parquet, plain or in gzip or zip.")]
+# Text, not a Path, which would fold the slashes of a URL.
+File = Annotated[
+    str, Argument(help="CSV, text, a spreadsheet or Parquet, plain or packed; or a database URL.")
+]
 Model = Annotated[str, Option(help="A model's name, or NAME@2 for one version.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
-Out = Annotated[Path, Option(help="A .csv, .parquet or .xlsx file to write.")]
+Out = Annotated[str, Option(help="A .csv, .parquet or .xlsx file to write, or a database URL.")]
+OutTable = Annotated[str | None, Option(help="The table to write, where --out is a URL.")]
+ReplaceTable = Annotated[
+    bool, Option("--replace-table", help="Replace a table that something else created.")
+]
+Keep = Annotated[
+    list[str] | None, Option(help="A column to carry into the output as it is. Repeatable.")
+]
 Folder = Annotated[Path, Option(help="The folder to write into.")]
 Jobs = Annotated[int | None, Option(min=1, help="Worker processes; by default one a core.")]
 
 Flags = dict[str, tuple[Any, str]]
+DATABASE: Flags = {
+    "table": (str, "The table or view to read, where the file is a database URL."),
+    "query": (str, "A SELECT to read in place of a table."),
+}
 READING: Flags = {
-    "also": (list[Path], "Another file to stack or join. Repeatable."),
-    "related": (list[Path], "With a history: a table such as tickets or usage. Repeatable."),
+    **DATABASE,
+    "also": (list[str], "Another file to stack or join. Repeatable."),
+    "related": (list[str], "With a history: a table such as tickets or usage. Repeatable."),
     "sheet": (list[str], "The sheet to read. Repeat it to stack or join sheets."),
     "encoding": (str, "Such as utf-8 or cp1252."),
     "separator": (str, "The character between cells."),
@@ -54,7 +69,7 @@ def with_flags(flags: Flags) -> Callable[[Callable[..., None]], Callable[..., No
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(command)
-        def run(*, file: Path | None, also: list[Path] | None, **options: Any) -> None:
+        def run(*, file: str | None, also: list[str] | None = None, **options: Any) -> None:
             command(file=[file, *also] if file and also else file, **options)
 
         own = list(inspect.signature(command).parameters.values())[:-1]

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
@@ -14,6 +14,12 @@ from rich.table import Table
 from rich.text import Text
 
 from churn_core.errors import ChurnError
+
+if TYPE_CHECKING:
+    from churn_core.workflows.operate.results import Destination
+
+# The exit status when the command was right and the data was not.
+DATA_REFUSED = 3
 
 
 def show(result: dict[str, Any], as_json: bool) -> None:
@@ -42,10 +48,10 @@ def check_folder(folder: Path) -> None:
         ) from error
 
 
-def write_table(table: Any, out: Path) -> None:
-    from churn_core.workspace.store import write_export
+def write_table(table: Any, out: "Destination", model: str | None = None) -> None:
+    from churn_core._api.outputs import write_list
 
-    write_export(table, out)
+    write_list(table, out, model)
     print(f"Wrote {len(table):,} rows to {out}")
 
 

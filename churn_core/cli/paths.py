@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from churn_core.data.databases.address import is_url
 from churn_core.workspace.outputs import TABLES, check_output
 
 # What a command's output may end in, unless it is a table. None marks a folder.
@@ -24,7 +25,7 @@ def with_checked_paths(command: Callable[..., None]) -> Callable[..., None]:
     def run(**given: Any) -> None:
         given = {name: _expanded(value) for name, value in given.items()}
         for name, out in given.items():
-            if formats and name.split("_")[-1] == "out" and out and "://" not in str(out):
+            if formats and name.split("_")[-1] == "out" and out and not is_url(out):
                 others = [value for other, value in given.items() if other != name]
                 check_output(Path(out), formats, _texts(others))
         command(**given)

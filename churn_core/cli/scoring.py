@@ -2,11 +2,21 @@
 
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Exit, Option
 
 import churn_core
-from churn_core.cli.options import READING, File, Json, Model, Out, with_flags
-from churn_core.cli.output import show
+from churn_core.cli.options import (
+    READING,
+    File,
+    Json,
+    Keep,
+    Model,
+    Out,
+    OutTable,
+    ReplaceTable,
+    with_flags,
+)
+from churn_core.cli.output import DATA_REFUSED, show
 
 
 @with_flags(READING)
@@ -17,18 +27,37 @@ def score(
     reasons: Annotated[
         int, Option(min=0, max=50, help="Reasons for each customer; 0 is fastest.")
     ] = 3,
+    keep: Keep = None,
+    out_table: OutTable = None,
+    replace_table: ReplaceTable = False,
     **options: Any,
 ) -> None:
     """Score a file of any size. It needs no target."""
+    from churn_core._api.inputs import batch_source_of
+    from churn_core._api.outputs import destination_of
     from churn_core._api.scoring import stream_scores
 
-    print(f"Wrote {stream_scores(file, model, out, reasons, **options):,} rows to {out}")
+    batch_source = batch_source_of(file, options)
+    destination = destination_of(out, out_table, replace_table, batch_source.source)
+    rows = stream_scores(batch_source, model, destination, reasons, keep or ())
+    print(f"Wrote {rows:,} rows to {destination}")
 
 
 @with_flags(READING)
-def drift(file: File, model: Model, as_json: Json = False, **options: Any) -> None:
+def drift(
+    file: File,
+    model: Model,
+    fail_on_drift: Annotated[
+        bool, Option("--fail-on-drift", help="Exit with 3 if they have, for a scheduler.")
+    ] = False,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
     """Check whether a file's customers have moved away from the training file's."""
-    show(churn_core.drift(file, model=model, **options), as_json)
+    result = churn_core.drift(file, model=model, **options)
+    show(result, as_json)
+    if fail_on_drift and result["drifted"]:
+        raise Exit(DATA_REFUSED)
 
 
 COMMANDS = (score, drift)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import churn_core
-from churn_core.cli.options import HISTORY, File, Folder, Jobs, with_flags
+from churn_core.cli.options import DATABASE, HISTORY, File, Folder, Jobs, with_flags
 from churn_core.cli.output import check_folder, progress_bar
 
 
@@ -52,18 +52,20 @@ def study(
     print(f"Wrote folds.csv, cells.csv and comparisons.csv to {out}")
 
 
+@with_flags(DATABASE)
 def reproduce(
     paper: Annotated[str, Argument(help="telecom or bank.")],
     file: File,
     out: Folder,
     jobs: Jobs = None,
+    **options: Any,
 ) -> None:
     """Write a paper's tables and figures, ours beside the published values."""
     from churn_core._api.study import reproduce_paper
 
     check_folder(out)
     with progress_bar():
-        print(f"Wrote {reproduce_paper(paper, file, out, jobs)}")
+        print(f"Wrote {reproduce_paper(paper, file, out, jobs, **options)}")
 
 
 COMMANDS = (study, reproduce)

@@ -12,7 +12,7 @@ from churn_core.data.findings import raise_blocking
 from churn_core.data.options import Choices, ReadOptions
 from churn_core.data.prepare import prepare
 from churn_core.data.roles.recipes import recipes
-from churn_core.data.sources.raw import Files
+from churn_core.data.sources import Source
 from churn_core.data.wording import quoted
 from churn_core.errors import ChurnError
 from churn_core.report.document import Section, render
@@ -26,17 +26,17 @@ def published(paper: str) -> dict[str, Any]:
     return dict(json.loads((ASSETS / "papers" / f"{paper}.json").read_bytes()))
 
 
-def paper_dataset(workspace: Workspace, file: Path, paper: str) -> Dataset:
-    prepared = prepare(Files.of(file).read(ReadOptions()), Choices())
+def paper_dataset(workspace: Workspace, source: Source, paper: str) -> Dataset:
+    prepared = prepare(source.read(ReadOptions()), Choices())
     needed = published(paper)["needs"]
     if prepared.roles.recipe != paper or not set(needed) <= set(prepared.roles.features):
         columns = quoted(dict.fromkeys([*recipes()[paper].columns, *needed]), 20)
         raise ChurnError(
-            f'"{file.name}" is not the {paper} paper\'s file, which has the columns {columns}.'
+            f'"{source.name}" is not the {paper} paper\'s file, which has the columns {columns}.'
         )
     raise_blocking(prepared.profile.findings)
     return datasets.save(
-        workspace, prepared, datasets.Origin(display_name(file.name), Files.of(file), Choices())
+        workspace, prepared, datasets.Origin(display_name(source.name), source, Choices())
     )
 
 

@@ -22,6 +22,7 @@ from churn_core.data.sources import Source
 from churn_core.errors import ChurnError
 from churn_core.history import sources
 from churn_core.history.log import FOLDER, Examples, LogFiles
+from churn_core.workspace import sources as saved_sources
 from churn_core.workspace.store import Workspace, atomic, now
 
 _RELATED = "related"
@@ -134,6 +135,7 @@ class Origin:
 
 def save(workspace: Workspace, prepared: Prepared, origin: Origin) -> Dataset:
     key = table_digest(prepared.table, prepared.roles.model_dump_json(), str(origin.synthetic))
+    saved = None if origin.synthetic else saved_sources.describe(origin.source, workspace)
     if not workspace.query("SELECT 1 FROM datasets WHERE id = ?", key):
         folder = workspace.root / "datasets" / key
         write_table(prepared.table, folder / "table.parquet")
@@ -159,6 +161,8 @@ def save(workspace: Workspace, prepared: Prepared, origin: Origin) -> Dataset:
             profile=prepared.profile.model_dump_json(),
         )
     dataset = load(workspace, key)
+    if saved:
+        saved_sources.save(workspace, dataset.lineage, saved)
     vars(dataset)["prepared"] = prepared
     return dataset
 

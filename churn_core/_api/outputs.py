@@ -1,0 +1,56 @@
+"""Turning the arguments that name an output into a destination, before the work is done."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from churn_core._api.inputs import File, url_in
+from churn_core.data.databases.destination import OutTable
+from churn_core.data.sources import Source
+from churn_core.errors import ChurnError
+from churn_core.workflows.operate import connections, results
+from churn_core.workflows.operate.results import Destination
+from churn_core.workspace import models, sources
+from churn_core.workspace.outputs import TABLES, check_output
+from churn_core.workspace.store import Workspace
+
+
+def destination_of(
+    out: File,
+    table: str | None = None,
+    replace_table: bool = False,
+    source: Source | None = None,
+    flag: str = "--out-table",
+) -> Destination:
+    """A file or a table that may be written, and that is not the ``source``."""
+    destination = _file_or_table(out, table, replace_table, flag)
+    if source:
+        results.check_apart(destination, source)
+    if isinstance(destination, OutTable):
+        destination.check()
+    return destination
+
+
+def _file_or_table(out: File, table: str | None, replace_table: bool, flag: str) -> Destination:
+    if (url := url_in(out)) is None:
+        if table is not None:
+            raise ChurnError(
+                f'"{table}" names a table, but the output is a file. Write to a database URL, '
+                f"such as sqlite:///scores.db, or leave out {flag}."
+            )
+        check_output(Path(out), TABLES)
+        return Path(out)
+    address = connections.address_of(url)
+    if not (table and table.strip()):
+        raise ChurnError(f"Say which table to write in {address}: add {flag} NAME.")
+    return OutTable(address, table, replace_table)
+
+
+def write_list(table: pd.DataFrame, out: Destination, model: str | None = None) -> None:
+    """With ``model``, its customers' ids keep the type they have in its saved source."""
+    if model is None:
+        results.write([table], out)
+        return
+    dataset = models.find(Workspace.open(), model).dataset
+    saved = sources.load(dataset.workspace, dataset.lineage)
+    results.write([table], out, saved, [dataset.roles.id_name])

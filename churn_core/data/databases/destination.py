@@ -1,0 +1,41 @@
+"""A database table as the place that results go."""
+
+import tempfile
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from churn_core.data import export
+from churn_core.data.databases import BLOCK_ROWS, NewTable, backend, failures
+from churn_core.data.databases.address import Address
+
+
+@dataclass(frozen=True)
+class OutTable:
+    address: Address
+    name: str
+    replace_foreign: bool = False
+
+    def __str__(self) -> str:
+        return f'"{self.name}" in {self.address}'
+
+    def check(self) -> None:
+        """Fail now, before the work, if the login or the table would be refused afterwards."""
+        if backend(self.address).is_foreign(self.name) and not self.replace_foreign:
+            raise failures.foreign_table(self.address, self.name)
+
+    def write(self, blocks: Iterable[pd.DataFrame], types: Mapping[str, str]) -> None:
+        """Replace the table's rows. A reader sees the old ones or the new, never a part."""
+        # Finished on disk first: the transaction stays short, and the source may be the same file.
+        with tempfile.TemporaryDirectory() as folder:
+            draft = Path(folder, "rows.parquet")
+            export.write(blocks, draft)
+            with pq.ParquetFile(draft) as file:
+                schema = file.schema_arrow
+                rows = pa.RecordBatchReader.from_batches(schema, file.iter_batches(BLOCK_ROWS))
+                own = {name: kind for name, kind in types.items() if name in schema.names}
+                backend(self.address).write(NewTable(self.name, rows, own, self.replace_foreign))

@@ -1,0 +1,169 @@
+"""SQLite and every other database that SQLAlchemy has a driver for."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import pyarrow as pa
+import sqlalchemy as sa
+from sqlalchemy.exc import DBAPIError, NoSuchModuleError, SQLAlchemyError
+
+from churn_core.data.databases import BLOCK_ROWS, MARK, NewTable, failures
+from churn_core.data.databases.address import Address
+from churn_core.data.databases.statements import split_table, standard_type
+from churn_core.errors import ChurnError
+
+_SQLITE_WAIT_SECONDS = 60
+_TYPES: dict[str, sa.types.TypeEngine[Any]] = {
+    "bigint": sa.BigInteger(),
+    "double precision": sa.Double(),
+    "boolean": sa.Boolean(),
+    "date": sa.Date(),
+    "timestamp without time zone": sa.DateTime(),
+    "text": sa.UnicodeText(),
+}
+
+
+@dataclass(frozen=True)
+class Generic:
+    address: Address
+
+    @property
+    def default_schema(self) -> str | None:
+        return "main" if self._sqlite else None
+
+    def tables(self) -> dict[str, str]:
+        with self._reading() as connection:
+            inspector, quoting = sa.inspect(connection), connection.dialect.identifier_preparer
+            tables = {}
+            for schema in {inspector.default_schema_name, *inspector.get_schema_names()}:
+                named = None if schema == inspector.default_schema_name else schema
+                for name in inspector.get_table_names(named) + inspector.get_view_names(named):
+                    table = sa.Table(name, sa.MetaData(), schema=named)
+                    tables[table.fullname] = quoting.format_table(table)
+        return dict(sorted(tables.items()))
+
+    def types(self, query: str) -> dict[str, str]:
+        block = next(self.read(query), pa.table({}))
+        return {field.name: "bigint" for field in block.schema if pa.types.is_integer(field.type)}
+
+    def read(self, query: str) -> Iterator[pa.Table]:
+        with self._reading() as connection:
+            options = {"stream_results": True, "no_parameters": True}
+            result = connection.exec_driver_sql(query, execution_options=options)
+            for rows in result.partitions(BLOCK_ROWS):
+                columns = [_number_or_text(values) for values in zip(*rows, strict=True)]
+                yield pa.table(columns, names=list(result.keys()))
+
+    def is_foreign(self, table: str) -> bool:
+        if self.address.file and not self.address.file.exists():
+            return False
+        with self._reading() as connection:
+            return self._is_foreign(sa.inspect(connection), table)
+
+    def write(self, table: NewTable) -> None:
+        target = self._definition(table)
+        with self._connect() as connection:
+            try:
+                if self._sqlite:
+                    # Python's driver would begin only at the first INSERT, after the DROP.
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                self._empty(connection, target, table)
+                for block in filter(len, table.rows):
+                    connection.execute(target.insert(), block.to_pylist())
+                connection.commit()
+            except SQLAlchemyError as error:
+                if isinstance(error, DBAPIError) and error.connection_invalidated:
+                    raise failures.dropped(self.address) from None
+                raise failures.not_written(self.address, table.name, _cause(error)) from None
+
+    def _definition(self, table: NewTable) -> sa.Table:
+        schema, name = split_table(table.name)
+        columns = [
+            sa.Column(f.name, _TYPES[table.types.get(f.name, standard_type(f.type))])
+            for f in table.rows.schema
+        ]
+        # SQLite keeps no comments, but does keep a constraint's name.
+        marks = [sa.CheckConstraint("1", name=MARK)] if self._sqlite else []
+        return sa.Table(name, sa.MetaData(), *columns, *marks, schema=schema, comment=MARK)
+
+    def _empty(self, connection: sa.Connection, target: sa.Table, table: NewTable) -> None:
+        """Leave an empty table with the right columns, keeping ours where it has them."""
+        inspector, place = sa.inspect(connection), (target.name, target.schema)
+        foreign = self._is_foreign(inspector, table.name)
+        if foreign and not table.replace_foreign:
+            raise failures.foreign_table(self.address, table.name)
+        if inspector.has_table(*place):
+            present = [column["name"] for column in inspector.get_columns(*place)]
+            if not foreign and present == target.columns.keys():
+                connection.execute(target.delete())
+                return
+            target.drop(connection)
+        target.create(connection)
+
+    def _is_foreign(self, inspector: sa.Inspector, table: str) -> bool:
+        schema, name = split_table(table)
+        if not inspector.has_table(name, schema):
+            return False
+        if self._sqlite:
+            return all(c["name"] != MARK for c in inspector.get_check_constraints(name, schema))
+        if not inspector.dialect.supports_comments:
+            return True
+        return MARK not in (inspector.get_table_comment(name, schema)["text"] or "")
+
+    @property
+    def _sqlite(self) -> bool:
+        return self.address.dialect == "sqlite"
+
+    @contextmanager
+    def _reading(self) -> Iterator[sa.Connection]:
+        """A transaction that is never committed."""
+        failures.require_file(self.address)
+        with self._connect() as connection:
+            try:
+                if self._sqlite:
+                    connection.exec_driver_sql("PRAGMA query_only = ON")
+                yield connection
+            except SQLAlchemyError as error:
+                if isinstance(error, DBAPIError) and error.connection_invalidated:
+                    raise failures.dropped(self.address) from None
+                raise failures.not_read(self.address, _cause(error)) from None
+
+    def _connect(self) -> sa.Connection:
+        arguments = {"timeout": _SQLITE_WAIT_SECONDS} if self._sqlite else {}
+        try:
+            engine = sa.create_engine(
+                self.address.url, poolclass=sa.NullPool, connect_args=arguments
+            )
+            return engine.connect()
+        except (NoSuchModuleError, ImportError):
+            raise ChurnError(
+                f'No driver for "{self.address.url.drivername}" is installed. Check the start of '
+                "the URL, or install that database's SQLAlchemy driver with pip."
+            ) from None
+        except SQLAlchemyError as error:
+            raise failures.not_connected(self.address, _cause(error)) from None
+
+
+def _cause(error: SQLAlchemyError) -> object:
+    """SQLAlchemy's own message would quote the statement and its rows."""
+    return getattr(error, "orig", None) or error
+
+
+def _number_or_text(values: Sequence[Any]) -> pa.Array:
+    """A SQLite column may hold numbers in some rows and text in others."""
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds and kinds <= {int, float}:
+        with suppress(pa.ArrowInvalid, OverflowError):
+            return pa.array(values, pa.int64() if kinds == {int} else pa.float64())
+    return pa.array(values if kinds <= {str} else map(_text, values), pa.string())
+
+
+def _text(value: Any) -> str | None:
+    if isinstance(value, datetime) and value.tzinfo:
+        value = value.astimezone(UTC)
+    if isinstance(value, bytes):
+        return value.hex()
+    return None if value is None else str(value)

@@ -1,0 +1,203 @@
+"""PostgreSQL: read through Arrow by ADBC, described and written by psycopg."""
+
+import io
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import psycopg
+import pyarrow as pa
+from psycopg.conninfo import make_conninfo
+
+from churn_core.data.databases import MARK, NewTable, failures
+from churn_core.data.databases.address import Address
+from churn_core.data.databases.statements import quote_name, split_table, standard_type
+
+_LOST = re.compile(
+    r"closed the connection|terminating connection|no connection|connection (is|not|has been) "
+    r"|SSL SYSCALL|could not (receive|send) data|invalid socket"
+)
+_DOUBLE_DIGITS = 15
+_BLOCK_BYTES = 8 * 1024**2
+_TABLES = """
+    SELECT CASE WHEN pg_table_is_visible(c.oid) THEN '' ELSE nspname || '.' END || relname,
+           format('%I.%I', nspname, relname)
+    FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+    WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND nspname !~ '^pg_|^information_schema$'
+    ORDER BY 1
+"""
+_COLUMNS = """
+    SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute
+    WHERE attrelid = to_regclass(%s) AND attnum > 0 AND NOT attisdropped
+"""
+# Written back as they came. Any other type may exist only in the database that was read.
+_KEPT_TYPES = {
+    **dict.fromkeys(("int2", "int4", "int8"), "bigint"),
+    **{name: name for name in ("uuid", "numeric", "date")},
+    "bool": "boolean",
+    "timestamp": "timestamp without time zone",
+    "timestamptz": "timestamp with time zone",
+}
+
+
+@dataclass(frozen=True)
+class Postgres:
+    address: Address
+    default_schema = "public"
+
+    def tables(self) -> dict[str, str]:
+        with self._reading() as connection:
+            return dict(connection.execute(_TABLES).fetchall())
+
+    def types(self, query: str) -> dict[str, str]:
+        columns = self._describe(query)
+        return {c.name: _KEPT_TYPES[_type(c)] for c in columns if _type(c) in _KEPT_TYPES}
+
+    def read(self, query: str) -> Iterator[pa.Table]:
+        columns = self._describe(query)
+        # By position, because a join may give two columns one name.
+        aliases = [f"c{number}" for number in range(len(columns))]
+        values = ", ".join(map(_number_or_text, aliases, columns))
+        for block in self.run(f"SELECT {values} FROM ({query}) AS source ({', '.join(aliases)})"):
+            yield block.rename_columns([column.name for column in columns])
+
+    def run(self, query: str) -> Iterator[pa.Table]:
+        """A query's rows in Arrow's own types, read-only. An empty result is one empty block."""
+        from adbc_driver_postgresql import StatementOptions, dbapi
+
+        try:
+            with dbapi.connect(self._conninfo()) as connection, connection.cursor() as cursor:
+                cursor.execute("SET TRANSACTION READ ONLY")
+                cursor.execute("SET LOCAL DateStyle = ISO")
+                cursor.adbc_statement.set_options(
+                    **{StatementOptions.BATCH_SIZE_HINT_BYTES.value: str(_BLOCK_BYTES)}
+                )
+                cursor.execute(query)
+                with cursor.fetch_record_batch() as reader:
+                    yield reader.schema.empty_table()
+                    yield from map(pa.table, reader)
+        except (dbapi.Error, pa.ArrowException, OSError) as error:
+            if _LOST.search(str(error)):
+                raise failures.dropped(self.address) from None
+            raise failures.not_read(self.address, error) from None
+
+    def is_foreign(self, table: str) -> bool:
+        with self._reading() as connection:
+            return _is_foreign(connection, _quote_table(table))
+
+    def write(self, table: NewTable) -> None:
+        name = _quote_table(table.name)
+        with self._connect() as connection:
+            try:
+                # Two writers would otherwise each delete the old rows and both add theirs.
+                connection.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [MARK])
+                self._empty(connection, name, table)
+                _copy(connection, name, table.rows)
+                connection.commit()
+            except psycopg.Error as error:
+                if connection.broken:
+                    raise failures.dropped(self.address) from None
+                raise failures.not_written(self.address, table.name, error) from None
+
+    def _empty(self, connection: psycopg.Connection, name: str, table: NewTable) -> None:
+        """Leave an empty table with the right columns.
+
+        Ours is kept, and with it the grants, indexes and views that others have added. DELETE,
+        unlike TRUNCATE, lets readers go on seeing the old rows until the commit.
+        """
+        wanted = {f.name: table.types.get(f.name, standard_type(f.type)) for f in table.rows.schema}
+        if _is_foreign(connection, name):
+            if not table.replace_foreign:
+                raise failures.foreign_table(self.address, table.name)
+            connection.execute(f"DROP TABLE {name}")
+        present = dict(connection.execute(_COLUMNS, [name]).fetchall())
+        if not present:
+            connection.execute(f"CREATE TABLE {name} (); COMMENT ON TABLE {name} IS '{MARK}'")
+        changes = [
+            *(f"DROP {quote_name(c)}" for c, kind in present.items() if wanted.get(c) != kind),
+            *(
+                f"ADD {quote_name(c)} {kind}"
+                for c, kind in wanted.items()
+                if present.get(c) != kind
+            ),
+        ]
+        connection.execute(f"DELETE FROM {name}")
+        if changes:
+            connection.execute(f"ALTER TABLE {name} {', '.join(changes)}")
+
+    def _describe(self, query: str) -> list[psycopg.Column]:
+        with self._reading() as connection:
+            return (
+                connection.execute(f"SELECT * FROM ({query}) AS source LIMIT 0").description or []
+            )
+
+    @contextmanager
+    def _reading(self) -> Iterator[psycopg.Connection]:
+        with self._connect() as connection:
+            connection.read_only = True
+            try:
+                yield connection
+            except psycopg.Error as error:
+                if connection.broken:
+                    raise failures.dropped(self.address) from None
+                raise failures.not_read(self.address, error) from None
+
+    def _connect(self) -> psycopg.Connection:
+        try:
+            return psycopg.connect(self._conninfo())
+        except psycopg.Error as error:
+            raise failures.not_connected(self.address, error) from None
+
+    def _conninfo(self) -> str:
+        url = self.address.url
+        defaults = {
+            "connect_timeout": os.environ.get("PGCONNECT_TIMEOUT", 15),
+            "keepalives_idle": 60,
+            "fallback_application_name": "churn",
+            "client_encoding": "UTF8",
+        }
+        given = url.translate_connect_args(username="user", database="dbname")
+        return make_conninfo(**defaults | given | dict(url.query))
+
+
+def _quote_table(table: str) -> str:
+    return ".".join(map(quote_name, filter(None, split_table(table))))
+
+
+def _is_foreign(connection: psycopg.Connection, name: str) -> bool:
+    comments = connection.execute(
+        "SELECT obj_description(oid, 'pg_class') FROM pg_class WHERE oid = to_regclass(%s)", [name]
+    )
+    return any(MARK not in (comment or "") for (comment,) in comments)
+
+
+def _type(column: psycopg.Column) -> str:
+    return column.type_display.partition("(")[0]
+
+
+def _number_or_text(alias: str, column: psycopg.Column) -> str:
+    kind = _type(column)
+    if kind in ("int2", "int4", "int8"):
+        return f"{alias}::int8"
+    if kind == "float8":
+        return alias
+    if kind == "timestamptz":
+        return f"({alias} AT TIME ZONE 'UTC')::text || '+00:00'"
+    if kind == "money":
+        return f"{alias}::numeric::float8"
+    if kind == "numeric" and column.scale and (column.precision or 0) <= _DOUBLE_DIGITS:
+        return f"{alias}::float8"
+    return f"{alias}::text"
+
+
+def _copy(connection: psycopg.Connection, name: str, rows: pa.RecordBatchReader) -> None:
+    from pyarrow import csv
+
+    columns = ", ".join(map(quote_name, rows.schema.names))
+    with connection.cursor().copy(f"COPY {name} ({columns}) FROM STDIN (FORMAT csv)") as copy:
+        for block in rows:
+            text = io.BytesIO()
+            csv.write_csv(block, text, csv.WriteOptions(include_header=False))
+            copy.write(text.getvalue())

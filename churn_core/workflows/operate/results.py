@@ -1,0 +1,56 @@
+"""Writing a table of results to a file or to a database."""
+
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
+
+from churn_core.data import export
+from churn_core.data.databases.address import Address
+from churn_core.data.databases.destination import OutTable
+from churn_core.data.names import match
+from churn_core.data.sources import Source
+from churn_core.data.sources.database import Database
+from churn_core.data.sources.raw import Files
+from churn_core.errors import ChurnError
+from churn_core.history.sources import split
+from churn_core.workspace.outputs import TABLES, check_output
+from churn_core.workspace.sources import SavedSource
+from churn_core.workspace.store import atomic
+
+Destination: TypeAlias = Path | OutTable
+
+
+def write(
+    blocks: Iterable[pd.DataFrame],
+    out: Destination,
+    origin: SavedSource | None = None,
+    carried: Collection[str] = (),
+) -> None:
+    """Whole or not at all.
+
+    In a database of the kind they came from, the ``carried`` columns keep their types, so that
+    the result joins to the company's own tables.
+    """
+    if isinstance(out, Path):
+        with atomic(out) as draft:
+            export.write(blocks, draft)
+    elif origin and origin.url and Address.parse(origin.url).dialect == out.address.dialect:
+        names = filter(None, (match(name, origin.types) for name in carried))
+        out.write(blocks, {name: origin.types[name] for name in names})
+    else:
+        out.write(blocks, {})
+
+
+def check_apart(out: Destination, source: Source) -> None:
+    """Refuse an output that would overwrite what is being read."""
+    main, related = split(source)
+    for read in (main, *related):
+        if isinstance(out, Path) and isinstance(read, Files):
+            check_output(out, TABLES, read.paths)
+        elif isinstance(out, OutTable) and isinstance(read, Database) and read.reads(out):
+            raise ChurnError(
+                f"{out} would be overwritten: this command also reads it. "
+                "Give the output a name of its own."
+            )
