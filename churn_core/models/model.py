@@ -60,12 +60,15 @@ class ChurnModel:
     members: tuple[tuple[Member, ...], ...]
 
     def log_odds(self, X: Array, folds: Array) -> Array:
+        """Each row's score before calibration."""
         return self.component_scores(X, folds) @ self.spec.weights + self.spec.intercept
 
     def probability(self, X: Array, folds: Array) -> Array:
+        """Each row's calibrated probability of churn."""
         return self.spec.calibrator(self.log_odds(X, folds))
 
     def component_scores(self, X: Array, folds: Array) -> Array:
+        """The log-odds of each row (down) by each component (across), before weighting."""
         scores = np.zeros((len(X), len(self.members)))
         for component, rows, part in self._apply(
             lambda member, rows: member.log_odds(rows), X, folds
@@ -81,6 +84,7 @@ class ChurnModel:
         return values[:, :-1], values[:, -1] + self.spec.intercept
 
     def importance(self) -> Array | None:
+        """Each feature's share of the libraries' own importance; ``None`` without trees."""
         features = len(self.spec.inputs.features)
         shares = [
             weight * native / native.sum()
@@ -93,20 +97,22 @@ class ChurnModel:
     def _apply(
         self, method: Callable[[Member, Array], Array], X: Array, folds: Array
     ) -> Iterator[tuple[int, Array, Array]]:
+        """For each member and block of rows: its component, rows and share of their mean."""
         folds = np.broadcast_to(folds, (len(X), len(self.members)))
 
-        def run(job: tuple[int, Member, Array]) -> tuple[int, Array, Array]:
-            component, member, rows = job
-            share = np.where(folds[rows, component] == NEW, 1 / len(self.members[component]), 1.0)
-            return component, rows, (method(member, np.asfortranarray(X[rows])).T * share).T
+        def run(block: Array, own_folds: Array, member: Member, count: int) -> Array:
+            share = np.where(own_folds == NEW, 1 / count, 1.0)
+            return (method(member, np.asfortranarray(block)).T * share).T
 
         with ThreadPoolExecutor(THREADS) as pool:
             for start in range(0, len(X), _BLOCK):
-                block = folds[start : start + _BLOCK]
-                jobs = [
-                    (component, member, start + rows)
-                    for component, members in enumerate(self.members)
-                    for fold, member in enumerate(members)
-                    if len(rows := np.flatnonzero(np.isin(block[:, component], (fold, NEW))))
-                ]
-                yield from pool.map(run, jobs)
+                block = np.asfortranarray(X[start : start + _BLOCK])
+                jobs = []
+                for component, members in enumerate(self.members):
+                    own = folds[start : start + _BLOCK, component]
+                    for fold, member in enumerate(members):
+                        if len(rows := np.flatnonzero((own == fold) | (own == NEW))):
+                            part = block if len(rows) == len(block) else block[rows]
+                            job = pool.submit(run, part, own[rows], member, len(members))
+                            jobs.append((component, start + rows, job))
+                yield from ((component, rows, job.result()) for component, rows, job in jobs)

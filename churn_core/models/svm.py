@@ -30,7 +30,9 @@ class KernelMachines:
 
     def fit(self, C: float, gamma: float | str) -> tuple[Array, Array, float, float]:
         """Support vectors, their coefficients, the intercept and gamma as a number."""
-        width = 1 / (self._X.shape[1] * self._X.var()) if isinstance(gamma, str) else gamma
+        columns = self._X.shape[1]
+        named = {"scale": 1 / (columns * (self._X.var() or 1)), "auto": 1 / columns}
+        width = named[gamma] if isinstance(gamma, str) else gamma
         if not self._precomputed:
             svc = SVC(C=C, gamma=width, cache_size=800).fit(self._X, self._y, self._weights)
         else:
@@ -46,6 +48,7 @@ class KernelMachines:
 
 
 def margins(X: Array, vectors: Array, coefficients: Array, intercept: float, gamma: float) -> Array:
+    """``SVC.decision_function``, from what ``KernelMachines.fit`` returned."""
     # exp(−γ‖x − v‖²) = exp([x, ‖x‖², 1] · [2γv, −γ, −γ‖v‖²]): one product and one exponential.
     rows = np.column_stack([X, (X * X).sum(axis=1), np.ones(len(X))])
     lengths = (vectors * vectors).sum(axis=1)
@@ -67,18 +70,24 @@ class PlattSVC(ClassifierMixin, BaseEstimator):
         self.gamma = gamma
         self.random_state = random_state
 
-    def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
+    def fit(
+        self, X: Array, y: Array, sample_weight: Array | None = None, platt: Array | None = None
+    ) -> Self:
+        """``platt``, an intercept and a slope for the margins, saves cross-validating for them."""
         weights = np.ones(len(y)) if sample_weight is None else sample_weight
+        self.classes_ = np.array([0, 1])
+        self.platt_ = self._fit_platt(X, y, weights) if platt is None else platt
+        self.machine_ = KernelMachines(X, y, weights).fit(self.C, self.gamma)
+        return self
+
+    def _fit_platt(self, X: Array, y: Array, weights: Array) -> Array:
         folds = assign_folds(y, np.arange(len(y)), 3, self.random_state)
         unseen = np.empty(len(y))
         for fold in range(3):
             train = folds != fold
             machine = KernelMachines(X[train], y[train], weights[train]).fit(self.C, self.gamma)
             unseen[~train] = margins(X[~train], *machine)
-        self.classes_ = np.array([0, 1])
-        self.platt_ = logistic_fit(unseen[:, None], y, weights)
-        self.machine_ = KernelMachines(X, y, weights).fit(self.C, self.gamma)
-        return self
+        return logistic_fit(unseen[:, None], y, weights)
 
     def decision_function(self, X: Array) -> Array:
         """Log-odds of churn."""

@@ -23,11 +23,14 @@ class CannotTreat(Exception):
 
 @dataclass(frozen=True)
 class Rows:
+    """Encoded training rows, as a learner is fitted to them."""
+
     X: Array
     y: Array
     weights: Array | None = None
 
     def class_totals(self) -> Array:
+        """The weight, or else the number, of those who stayed and of those who left."""
         return np.bincount(self.y, self.weights, minlength=2).astype(float)
 
 
@@ -38,52 +41,75 @@ class Treatment:
     needs_weights: bool = False
 
 
-def _wanted_minority(y: Array, beta: float) -> tuple[int, int, float]:
+def _minority(y: Array) -> tuple[int, int, int]:
+    """The smaller class, its number of rows, and how many more the larger has."""
     counts = np.bincount(y, minlength=2)
-    minority = int(counts.argmin())
-    return minority, int(counts.min()), counts.min() + beta * np.ptp(counts)
+    return int(counts.argmin()), int(counts.min()), int(np.ptp(counts))
 
 
 def _weigh(rows: Rows, balance: Balance, seed: int) -> Rows:
-    minority, have, want = _wanted_minority(rows.y, balance.beta)
-    weights = np.where(rows.y == minority, want / have, 1.0)
+    minority, size, gap = _minority(rows.y)
+    weights = np.where(rows.y == minority, (size + balance.beta * gap) / size, 1.0)
     return Rows(rows.X, rows.y, weights / weights.mean())
 
 
-def _resampler(name: str) -> Callable[[Rows, Balance, int], Rows]:
-    def resample(rows: Rows, balance: Balance, seed: int) -> Rows:
-        from imblearn.combine import SMOTETomek
-        from imblearn.over_sampling import ADASYN, SMOTE
+def _smote(rows: Rows, balance: Balance, seed: int) -> Rows:
+    return _resample(_smote_sampler(rows, balance, seed), rows, balance)
 
-        minority, have, want = _wanted_minority(rows.y, balance.beta)
-        if have <= balance.neighbours:
-            raise CannotTreat(
-                f"A training fold has {have} rows of the smaller class, too few for "
-                f"{balance.neighbours} neighbours."
-            )
-        shared: dict[str, Any] = {
-            "sampling_strategy": {minority: round(want)},
-            "random_state": seed,
-        }
-        sampler = SMOTE(k_neighbors=balance.neighbours, **shared)
-        if name == "adasyn":
-            sampler = ADASYN(n_neighbors=balance.neighbours, **shared)
-        elif name == "smote_tomek":
-            sampler = SMOTETomek(smote=sampler)
-        try:
-            return Rows(*sampler.fit_resample(rows.X, rows.y))
-        except (RuntimeError, ValueError) as error:
-            raise CannotTreat(
-                f"The classes are too well separated or too nearly balanced to resample ({error})"
-            ) from error
 
-    return resample
+def _smote_tomek(rows: Rows, balance: Balance, seed: int) -> Rows:
+    from imblearn.combine import SMOTETomek
+
+    return _resample(SMOTETomek(smote=_smote_sampler(rows, balance, seed)), rows, balance)
+
+
+def _adasyn(rows: Rows, balance: Balance, seed: int) -> Rows:
+    """Below full balance, a random G = β × gap of the rows that full balance would add.
+
+    imbalanced-learn rounds each churner's share of G, so asked for a small G it makes far fewer.
+    """
+    from imblearn.over_sampling import ADASYN
+
+    full = _resample(ADASYN(n_neighbors=balance.neighbours, random_state=seed), rows, balance)
+    if balance.beta == 1:
+        return full
+    real, wanted = len(rows.y), round(balance.beta * _minority(rows.y)[2])
+    added = real + np.random.default_rng(seed).permutation(len(full.y) - real)[:wanted]
+    kept = np.append(np.arange(real), added)
+    return Rows(full.X[kept], full.y[kept])
+
+
+def _smote_sampler(rows: Rows, balance: Balance, seed: int) -> Any:
+    from imblearn.over_sampling import SMOTE
+
+    minority, size, gap = _minority(rows.y)
+    wanted = {minority: round(size + balance.beta * gap)}
+    return SMOTE(sampling_strategy=wanted, k_neighbors=balance.neighbours, random_state=seed)
+
+
+def _resample(sampler: Any, rows: Rows, balance: Balance) -> Rows:
+    _, size, _ = _minority(rows.y)
+    if size <= balance.neighbours:
+        raise CannotTreat(
+            f"A training fold has {size} rows of the smaller class, too few for "
+            f"{balance.neighbours} neighbours."
+        )
+    try:
+        return Rows(*sampler.fit_resample(rows.X, rows.y))
+    except RuntimeError as error:
+        raise CannotTreat(
+            "The classes are so well separated that there is no border to add rows along."
+        ) from error
+    except ValueError as error:
+        raise CannotTreat(
+            "The classes are so nearly balanced that there is no row to add."
+        ) from error
 
 
 TREATMENTS: dict[str, Treatment] = {
     "none": Treatment("None", lambda rows, balance, seed: rows),
     "class_weight": Treatment("Class weights", _weigh, needs_weights=True),
-    "smote": Treatment("SMOTE", _resampler("smote")),
-    "adasyn": Treatment("ADASYN", _resampler("adasyn")),
-    "smote_tomek": Treatment("SMOTE-Tomek", _resampler("smote_tomek")),
+    "smote": Treatment("SMOTE", _smote),
+    "adasyn": Treatment("ADASYN", _adasyn),
+    "smote_tomek": Treatment("SMOTE-Tomek", _smote_tomek),
 }

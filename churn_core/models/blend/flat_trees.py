@@ -43,6 +43,12 @@ class FlatTrees(NamedTuple):
         return cls(np.array(splits, _SPLIT), leaf_values)
 
 
+def leaf_number(ruled_out: Array) -> Array:
+    """The leftmost leaf whose bit is clear, counted from one."""
+    # Adding one flips every bit up to and including the lowest that is clear.
+    return np.bitwise_count(ruled_out ^ (ruled_out + 1))
+
+
 def _walk(node: dict[str, Any], tree: int, splits: list[Any], leaves: list[float]) -> int:
     """Add what lies under ``node`` to the lists, and return its leaves as bits."""
     if "leaf_value" in node:

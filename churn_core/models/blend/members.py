@@ -45,8 +45,10 @@ class AdditiveMember:
 
     def log_odds(self, X: Array) -> Array:
         design = self.design
-        intercept = design.base - np.dot(design.means, design.weights)
-        return design.transform(X) @ design.weights + intercept
+        total = np.full(len(X), design.base - np.dot(design.means, design.weights))
+        for term, weight in zip(design.terms, design.weights, strict=True):
+            total += weight * term.values(X[:, term.feature])
+        return total
 
     def shap(self, X: Array) -> Array:
         design = self.design

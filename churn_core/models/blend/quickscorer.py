@@ -9,12 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from churn_core._types import Array
-from churn_core.models.blend.flat_trees import MOST_LEAVES, FlatTrees
+from churn_core.models.blend.flat_trees import MOST_LEAVES, FlatTrees, leaf_number
 
 # Columns with few thresholds share a table of up to this many rows, which saves look-ups.
 _LARGEST_TABLE = 128
 # Rows times trees in one pass: few enough to stay in the processor's cache.
-_CELLS = 100_000
+_CELLS = 250_000
+# From here on, comparing all rows with each threshold is quicker than a binary search for each.
+_ROWS_FOR_COUNTING = 1_000
+# Only a large file has this many rows in one block.
+_ROWS_FOR_COMPILED = 15_000
 
 
 @dataclass(frozen=True)
@@ -28,12 +32,8 @@ class _Table:
         """Each row's slot: its bin in each column, as the digits of one number."""
         slots = np.zeros(len(X), np.intp)
         for column, thresholds in self.thresholds.items():
-            x = X[:, column]
-            bins = np.isnan(x) * np.uint8(len(thresholds) + 1)
-            for threshold in thresholds:
-                bins += (x > threshold).view(np.uint8)
             slots *= len(thresholds) + 2
-            slots += bins
+            slots += _bins(X[:, column], thresholds)
         return slots
 
     def joined(self, other: "_Table") -> "_Table":
@@ -43,7 +43,7 @@ class _Table:
 
 
 class QuickScorer:
-    """Gives LightGBM's raw scores, to rounding, with NumPy alone."""
+    """Gives LightGBM's raw scores, to rounding."""
 
     def __init__(self, trees: FlatTrees) -> None:
         self._leaf_values = trees.leaf_values
@@ -57,9 +57,11 @@ class QuickScorer:
 
     def log_odds(self, X: Array) -> Array:
         """The sum of each row's leaf values."""
-        trees = len(self._leaf_values)
         slots = [table.slots(X) for table in self._tables]
-        before_first_leaf = np.arange(trees) * MOST_LEAVES - 1
+        if len(X) >= _ROWS_FOR_COMPILED and slots:
+            return self._compiled(slots)
+        trees = len(self._leaf_values)
+        before_first_leaf = np.arange(trees, dtype=np.int32) * MOST_LEAVES - 1
         scores = np.empty(len(X))
         step = _CELLS // trees + 1
         for start in range(0, len(X), step):
@@ -67,10 +69,29 @@ class QuickScorer:
             ruled_out = np.zeros((len(scores[rows]), trees), np.uint16)
             for table, own in zip(self._tables, slots, strict=True):
                 ruled_out |= table.ruled_out.take(own[rows], axis=0)
-            # Adding one flips every bit up to and including the lowest that is clear.
-            leaf_number = np.bitwise_count(ruled_out ^ (ruled_out + 1))
-            scores[rows] = self._leaf_values.take(before_first_leaf + leaf_number).sum(axis=1)
+            leaves = before_first_leaf + leaf_number(ruled_out)
+            scores[rows] = self._leaf_values.take(leaves).sum(axis=1)
         return scores
+
+    def _compiled(self, slots: list[Array]) -> Array:
+        from churn_core.models.blend.compiled import FIRST_LEAF, sum_leaves
+
+        tables = [table.ruled_out for table in self._tables]
+        starts = np.cumsum([0, *map(len, tables[:-1])])
+        stacked = (np.array(slots) + starts[:, None]).astype(np.uint32)
+        return sum_leaves(np.vstack(tables), stacked, FIRST_LEAF, self._leaf_values)
+
+
+def _bins(x: Array, thresholds: Array) -> Array:
+    """How many thresholds each value exceeds; one more than all of them for a blank."""
+    blank = np.isnan(x)
+    if len(x) < _ROWS_FOR_COUNTING:
+        return thresholds.searchsorted(x) + blank
+    dtype = np.min_scalar_type(len(thresholds) + 1)
+    bins = np.multiply(blank, len(thresholds) + 1, dtype=dtype, casting="unsafe")
+    for threshold in thresholds:
+        bins += (x > threshold).view(np.uint8)
+    return bins
 
 
 def _column_table(trees: FlatTrees, column: int) -> _Table:

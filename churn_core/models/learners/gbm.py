@@ -17,6 +17,7 @@ class GBM(ExactlyExplained):
     label = "GBM"
     quick: ClassVar[Settings] = {"n_estimators": 100, "learning_rate": 0.05, "max_depth": 4}
     space: ClassVar[Space] = {**BOOSTING, "max_depth": [3, 4, 5]}
+    slow = True
     trusted = ("sklearn.tree._tree.Tree",)
 
     def build(self, settings: Settings, seed: int) -> Any:
