@@ -101,7 +101,14 @@ def test_the_commands_from_training_to_outcomes(save, bank_sample, tmp_path, mon
             1,
         )
         scores = read(name)
-        assert list(scores) == ["CustomerId", "churn_probability", "flagged", "reason_1"]
+        assert list(scores) == [
+            "CustomerId",
+            "churn_probability",
+            "flagged",
+            "reason_1",
+            "model",
+            "as_of",
+        ]
         assert list(scores.CustomerId.astype(int)) == list(table.CustomerId)
 
     card = churn("explain", "--model", "m", "--customer", table.CustomerId[7], "--json")
