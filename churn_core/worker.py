@@ -56,7 +56,7 @@ def main(root: str, number: int) -> None:
     workspace = Workspace.open(Path(root))
     with suppress(queue.Cancelled), queue.running(workspace, number) as progress:
         if made := perform(workspace, queue.get(workspace, number), progress):
-            drivers.attributions(made)
+            drivers.keep_attributions(made)
             queue.set_result(workspace, number, made.id)
 
 

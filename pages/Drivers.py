@@ -7,7 +7,8 @@ from churn_core.explain.attribution import CAUTION
 from churn_core.ui.shell import frame, jobs
 from churn_core.ui.shell.cache import memo
 from churn_core.ui.widgets import conditions, draw
-from churn_core.ui.widgets.text import answer, note, say
+from churn_core.ui.widgets.text import answer, note
+from churn_core.workflows.actor import Right
 from churn_core.workflows.understand import drivers
 
 session = frame.open_page("Drivers", needs=frame.MODEL)
@@ -15,50 +16,56 @@ model = session.model
 known = memo(drivers.attributions, model)
 names = list(known.importance().index)
 
-answer(f"The risk rises most where {', and where '.join(map(known.risk_factor, names[:2]))}.")
+headline = st.container()
 tab = draw.tabs("Importance", "Beeswarm", "Dependence", "Reliability", key="drivers-tab")
 
 if tab == "Reliability":
-    if quality := drivers.stored_quality(model):
+    quality = drivers.stored_quality(model)
+    with headline:
+        answer(drivers.quality_in_words(quality))
+    if quality:
         table8, same = drivers.quality_tables(quality)
-        say(
-            f"The reasons on a card reproduce {quality['faithful']['fidelity']:.0%} of how the "
-            "model varies around that customer."
-        )
-        draw.table(table8, "explanation quality")
         note(
-            "Mean ± deviation over up to 200 holdout customers; stability over 10 restarts of 20. "
-            "Faithful LIME's fidelity is in log-odds and classic LIME's in probability, on other "
-            "neighbours. Like for like, on the same unseen neighbours:"
+            "Each surrogate is scored on the same 500 neighbours of a customer, which it was not "
+            "fitted to. The first row is what a card's badge rates."
         )
         draw.table(same, "like for like")
+        with st.expander("Stability and agreement with SHAP"):
+            draw.table(table8, "explanation quality")
+            note(
+                "Mean ± deviation over up to 200 holdout customers. Stability (10 restarts of 20) "
+                "and agreement use every column's weight. The two fidelities do not compare: "
+                "classic LIME's is in probability, on samples of its own."
+            )
     else:
-        st.info(
-            "Not measured for this model yet. "
-            "It explains 200 customers in two ways and takes a few minutes."
-        )
-        if session.button("Measure the explanations", type="primary"):
-            jobs.follow(session, drivers.submit_quality(model))
+        note("Measuring explains 200 customers in two ways and takes a few minutes.")
+        if session.button("Measure the explanations", right=Right.BUILD_MODELS, type="primary"):
+            jobs.follow(session, drivers.submit_quality(model, session.actor))
     st.stop()
 
 with st.container(horizontal=True, vertical_alignment="center"):
     with st.popover("Within a segment", icon=":material/filter_list:"):
-        segment = conditions.edit(session.dataset.prepared.table[names], f"drivers-{model.id}")
+        table = session.dataset.prepared.table[names]
+        segment = conditions.edit(table, f"drivers-{model.id}", labels=known.labels)
     by_level = tab == "Importance" and st.toggle("Split categories by level")
     if tab == "Dependence":
-        name = st.selectbox("Column", names, label_visibility="collapsed", width=300)
+        name = st.selectbox(
+            "Column", names, format_func=known.labels.name, label_visibility="collapsed", width=300
+        )
 if segment:
     known = memo(drivers.in_segment, model, segment)
+with headline:
+    answer(drivers.headline(known, segment))
 
 if tab == "Importance":
-    importance = known.importance_by_level() if by_level else known.importance()
+    importance = known.importance_by_level() if by_level else known.named_importance()
     draw.chart(charts.importance(importance), "SHAP importance")
     draw.download(
         importance.rename_axis("column").reset_index(name="mean_absolute_shap"), "drivers"
     )
 elif tab == "Beeswarm":
     draw.chart(charts.beeswarm(known), "SHAP beeswarm")
-    note("A dot is a customer. Categories are grey: hover for the level.")
+    note("A dot is a customer. Numbers are coloured from low to high, and categories by level.")
 else:
     draw.chart(charts.dependence(known, name, known.strongest_interaction(name)), "SHAP dependence")
     note("Coloured by the column that it interacts with most.")

@@ -1,16 +1,17 @@
 """A customer's reasons, and how reliable reasons are."""
 
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict
+from typing import Any
 
 from churn_core._api.feedback import as_job
 from churn_core._api.lookup import open_model
 
-if TYPE_CHECKING:
-    pass
-
 
 def explain_customer(customer: str | int, *, model: str) -> dict[str, Any]:
-    """One customer's risk, with its SHAP values and faithful LIME weights."""
+    """One customer's risk, with the card's reasons, SHAP values and faithful LIME weights.
+
+    ``lime["fidelity"]`` is the R² of ``lime["base"]`` plus the reasons' ``effects`` alone.
+    """
     from churn_core.workflows.population import locate
     from churn_core.workflows.retain.card import Cards
 
@@ -19,14 +20,18 @@ def explain_customer(customer: str | int, *, model: str) -> dict[str, Any]:
     return {
         "customer": card.customer,
         "probability": card.probability,
-        "reasons": [{"sentence": r.sentence, "weight": r.weight} for r in card.reasons],
+        "reasons": [asdict(reason) for reason in card.reasons],
         "shap": {
             "base": card.base,
             "output": card.base + card.shap.sum(),
             "units": "log-odds",
             "values": card.shap.to_dict(),
         },
-        "lime": {**vars(card.reliability), "weights": card.weights.to_dict()},
+        "lime": {
+            **asdict(card.reliability),
+            "base": card.reasons_base,
+            "weights": card.weights.to_dict(),
+        },
     }
 
 

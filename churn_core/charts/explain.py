@@ -8,89 +8,117 @@ from churn_core._types import Array
 from churn_core.charts import style
 from churn_core.charts.style import CHURN, NEUTRAL, SERIES, STAY, figure
 from churn_core.explain.attribution import Attributions
-from churn_core.models.schema import Feature
+from churn_core.explain.reasons import shown_value
 
 _PUSH = "← towards staying   ·   towards churn →"
 _LOW_TO_HIGH = [[0, SERIES[2]], [1, SERIES[3]]]
+_LOW_HIGH_BAR = {
+    "orientation": "h",
+    "y": 1,
+    "len": 0.3,
+    "thickness": 8,
+    "tickvals": [0, 1],
+    "ticktext": ["low value", "high value"],
+}
+# None of these is on the scale from low to high.
+_LEVEL_COLOURS = (SERIES[0], SERIES[1], SERIES[5], SERIES[6])
 
 
 def importance(
     values: pd.Series, most: int = 12, title: str = "Mean absolute SHAP value (log-odds)"
 ) -> go.Figure:
+    """Bars for the first ``most`` values, which are already in order."""
     return style.bars(values.index[:most], values.iloc[:most], title)
 
 
 def weights(values: pd.Series, title: str, most: int = 10) -> go.Figure:
+    """Signed bars for the largest weights."""
     top = values.iloc[np.argsort(-values.abs().to_numpy())[:most]]
     return style.bars(top.index, top, title, style.towards(top))
 
 
 def beeswarm(drivers: Attributions, most: int = 12) -> go.Figure:
+    """A row of dots for each top column. A category's levels are named beside its row."""
     names = drivers.importance().index[:most]
-    rng, traces = np.random.default_rng(0), []
+    rng, traces, keys = np.random.default_rng(0), [], []
     for row, name in enumerate(names):
         j = drivers.schema.names.index(name)
-        feature, x, value = drivers.schema.features[j], drivers.X[:, j], drivers.values[:, j]
+        value, shown = drivers.values[:, j], _shown(drivers, j)
         counts, cuts = np.histogram(value, 40)
         crowding = counts[np.digitize(value, cuts[1:-1])] / counts.max()
-        marker: dict[str, object] = {"size": 4, "opacity": 0.7, "color": NEUTRAL}
-        if not feature.categorical:
-            marker |= {"color": pd.Series(x).rank(pct=True).round(2), "coloraxis": "coloraxis"}
+        marker: dict[str, object] = {"size": 4, "opacity": 0.7}
+        if _has_levels(drivers, j):
+            levels = _commonest(shown, len(_LEVEL_COLOURS))
+            colours = dict(zip(levels.value_counts().index, _LEVEL_COLOURS, strict=False))
+            marker["color"] = levels.map(colours)
+            keys.append(_key(row, colours))
+        else:
+            ranks = pd.Series(drivers.X[:, j]).rank(pct=True)
+            marker |= {"color": ranks.round(2), "coloraxis": "coloraxis"}
         traces.append(
             go.Scatter(
                 x=value.round(3),
-                y=(row + 0.38 * np.sqrt(crowding) * rng.uniform(-1, 1, len(x))).round(2),
+                y=(row + 0.38 * np.sqrt(crowding) * rng.uniform(-1, 1, len(value))).round(2),
                 mode="markers",
                 marker=marker,
-                text=_shown(feature, x),
+                text=shown.map(style.short),
                 hovertemplate="%{text}: %{x:+.2f}<extra></extra>",
             )
         )
-    bar = {"title": "Value", "tickvals": [0, 1], "ticktext": ["low", "high"], "thickness": 10}
-    scale = {"colorscale": _LOW_TO_HIGH, "cmin": 0, "cmax": 1, "colorbar": bar}
     return figure(
         traces,
         {"title": _PUSH},
-        style.rows_axis(names),
-        style.rows_height(len(names), 32),
-        coloraxis=scale,
+        style.rows_axis(map(drivers.labels.name, names)),
+        style.rows_height(len(names), 32) + 40,
+        coloraxis={"colorscale": _LOW_TO_HIGH, "cmin": 0, "cmax": 1, "colorbar": _LOW_HIGH_BAR},
         shapes=[style.vertical_line(0)],
+        annotations=keys,
+        margin={"l": 10, "r": 250 if keys else 20, "t": 10, "b": 10},
     )
 
 
+def _key(row: int, colours: dict[str, str]) -> dict[str, object]:
+    """The legend of one row, two levels a line, in the right margin."""
+    entries = [
+        f'<span style="color:{colour}">●</span> {style.short(level, 18)}'
+        for level, colour in colours.items()
+    ]
+    lines = ["  ".join(entries[start : start + 2]) for start in range(0, len(entries), 2)]
+    place = {"xref": "paper", "x": 1, "xanchor": "left", "y": row, "align": "left"}
+    return {"text": "<br>".join(lines), "showarrow": False, "font": {"size": 11}, **place}
+
+
 def dependence(drivers: Attributions, name: str, coloured_by: str | None) -> go.Figure:
-    j = drivers.schema.names.index(name)
-    feature, x = drivers.schema.features[j], drivers.X[:, j]
-    axis = {"title": style.short(name) + (" (days ago)" if feature.kind == "date" else "")}
-    if feature.categorical:
-        shown = pd.Series([feature.show(value) for value in x])
+    """One column's SHAP value against its value, coloured by another column."""
+    j, k = (drivers.schema.names.index(column) for column in (name, coloured_by or name))
+    x, values = drivers.X[:, j], drivers.values[:, j]
+    axis = {"title": _title(drivers, j)}
+    if _has_levels(drivers, j):
+        shown = _shown(drivers, j)
         common = shown.value_counts().index[:12]
         x = np.where(shown.isin(common), common.get_indexer(shown), np.nan)
         x += np.random.default_rng(0).uniform(-0.25, 0.25, len(x))
         axis |= style.named_axis(common, 20)
     points = {"mode": "markers", "hovertemplate": "%{y:+.2f}<extra></extra>"}
-    k = drivers.schema.names.index(coloured_by or name)
-    other, values = drivers.schema.features[k], drivers.values[:, j]
-    if other.categorical:
-        levels = pd.Series(_shown(other, drivers.X[:, k]))
-        levels = levels.where(levels.isin(levels.value_counts().index[:6]), "other")
+    if by_level := _has_levels(drivers, k):
+        levels = _commonest(_shown(drivers, k), 7).map(style.short)
+        groups = zip(levels.groupby(levels).indices.items(), SERIES, strict=False)
         traces = [
             go.Scatter(
                 x=x[rows], y=values[rows], name=level, marker={"size": 5, "color": colour}, **points
             )
-            for (level, rows), colour in zip(
-                levels.groupby(levels).indices.items(), SERIES, strict=False
-            )
+            for (level, rows), colour in groups
         ]
     else:
-        bar = {"title": {"text": style.short(other.name, 30), "side": "right"}, "thickness": 10}
+        bar = {"title": {"text": _title(drivers, k), "side": "right"}, "thickness": 10}
         marker = {"size": 5, "color": drivers.X[:, k], "colorscale": _LOW_TO_HIGH, "colorbar": bar}
         traces = [go.Scatter(x=x, y=values, marker=marker, **points)]
-    chart = figure(traces, axis, {"title": "SHAP value (log-odds)"}, 380, legend=other.categorical)
-    return chart.update_layout(legend_title_text=style.short(other.name))
+    chart = figure(traces, axis, {"title": "SHAP value (log-odds)"}, 380, legend=by_level)
+    return chart.update_layout(legend_title_text=_title(drivers, k))
 
 
 def waterfall(statements: list[str], values: Array, base: float, most: int = 9) -> go.Figure:
+    """The steps from the average score to one customer's, largest first."""
     order = np.argsort(-np.abs(values))
     names, steps = [statements[j] for j in order[:most]], list(values[order[:most]])
     if len(order) > most:
@@ -125,6 +153,28 @@ def waterfall(statements: list[str], values: Array, base: float, most: int = 9) 
     )
 
 
-def _shown(feature: Feature, x: Array) -> Array:
-    distinct, rows = np.unique(x, return_inverse=True)
-    return np.array([style.short(feature.show(value)) for value in distinct], object)[rows]
+def _has_levels(drivers: Attributions, j: int) -> bool:
+    """Whether a feature is a category, or a yes/no column written as 1 and 0."""
+    feature = drivers.schema.features[j]
+    return feature.categorical or bool(drivers.labels[feature.name].answer(1))
+
+
+def _title(drivers: Attributions, j: int) -> str:
+    feature = drivers.schema.features[j]
+    title = style.short(drivers.labels.title(feature.name))
+    return f"{title} (days ago)" if feature.kind == "date" else title
+
+
+def _shown(drivers: Attributions, j: int) -> pd.Series:
+    """Each customer's value of a feature, in words."""
+    distinct, rows = np.unique(drivers.X[:, j], return_inverse=True)
+    words = [shown_value(drivers.labels, drivers.schema.features[j], value) for value in distinct]
+    return pd.Series(np.array(words, object)[rows])
+
+
+def _commonest(levels: pd.Series, most: int) -> pd.Series:
+    """At most this many distinct values: the rarest become "other"."""
+    counts = levels.value_counts()
+    if len(counts) <= most:
+        return levels
+    return levels.where(levels.isin(counts.index[: most - 1]), "other")

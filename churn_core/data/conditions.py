@@ -1,5 +1,6 @@
 """Conditions on columns, as data: filters, segments and rules all use them."""
 
+import re
 from collections.abc import Iterable
 from typing import Literal, get_args
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from churn_core._types import Array, Value
 from churn_core.data import wording
+from churn_core.data.labels import Labels, mid_sentence
 from churn_core.data.names import require
 from churn_core.data.parsing.columns import kind_of, parse_value
 from churn_core.data.parsing.levels import match_levels
@@ -33,9 +35,15 @@ class Condition(Value):
     test: Test
     value: str = ""
 
-    def __str__(self) -> str:
+    def in_words(self, labels: Labels) -> str:
+        """As in "Tenure is at most 3 months"."""
+        label, value = labels[self.column], self.value
+        if self.test in ("is", "is not") and (answer := label.answer(value)) is not None:
+            value = "yes" if answer else "no"
+        elif label.unit and re.fullmatch(r"-?\d+(\.\d{1,2})?", value):
+            value = labels.value(self.column, float(value))
         verb = f"is {self.test}" if self.test.startswith("at") else self.test
-        return f"{self.column} {verb} {self.value}".strip()
+        return f"{label.name} {verb} {value}".strip()
 
     def fixed(self, reference: pd.DataFrame) -> "Condition":
         """With "high" and "low" turned into the reference data's upper and lower quartiles."""
@@ -85,5 +93,8 @@ def all_hold(conditions: Iterable[Condition], table: pd.DataFrame) -> Array:
     return np.logical_and.reduce([np.ones(len(table), bool), *(c.holds(table) for c in conditions)])
 
 
-def describe(conditions: Iterable[Condition]) -> str:
-    return " and ".join(map(str, conditions)) or "everyone"
+def describe(conditions: Iterable[Condition], labels: Labels | None = None) -> str:
+    """The conditions as part of a sentence, under readable names if they are given."""
+    if labels is None:
+        return " and ".join(c.in_words(Labels()) for c in conditions) or "everyone"
+    return " and ".join(mid_sentence(c.in_words(labels)) for c in conditions) or "everyone"

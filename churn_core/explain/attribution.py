@@ -1,39 +1,18 @@
 """SHAP values of many customers, in the user's own columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from churn_core._types import Array
+from churn_core.data.labels import Labels, mid_sentence
 from churn_core.data.summaries.bands import digitise, edges
+from churn_core.explain.reasons import statement
 from churn_core.models.schema import Feature, Schema
 
 CAUTION = "These show what the model associates with leaving, not what causes it."
 _FEWEST_AT_AN_END = 15
-
-
-def statement(feature: Feature, value: float) -> str:
-    return f"{feature.name} is {feature.show(value)}"
-
-
-def top_features(values: Array, count: int) -> Array:
-    """Each row's strongest pushes towards churn, by feature number; -1 where there are no more."""
-    order = np.argsort(-values, axis=1, kind="stable")[:, :count]
-    top = np.where(np.take_along_axis(values, order, axis=1) > 1e-9, order, -1)
-    return np.pad(top, ((0, 0), (0, count - top.shape[1])), constant_values=-1)
-
-
-def reasons(schema: Schema, X: Array, values: Array, count: int) -> pd.DataFrame:
-    top = top_features(values, count)
-    texts = np.full(top.shape, None, object)
-    for j, feature in enumerate(schema.features):
-        rows, places = np.nonzero(top == j)
-        distinct, which = np.unique(X[rows, j], return_inverse=True)
-        texts[rows, places] = np.array([statement(feature, value) for value in distinct], object)[
-            which
-        ]
-    return pd.DataFrame(texts, columns=[f"reason_{i + 1}" for i in range(count)], dtype="str")
 
 
 def coarse_codes(feature: Feature, x: Array, reference: Array, bins: int) -> Array:
@@ -53,14 +32,21 @@ class Attributions:
     rows: Array
     X: Array
     values: Array
+    labels: Labels = field(default_factory=Labels)
 
     def among(self, kept: Array) -> "Attributions":
-        return Attributions(self.schema, self.rows[kept], self.X[kept], self.values[kept])
+        """Those of some of the customers."""
+        return replace(self, rows=self.rows[kept], X=self.X[kept], values=self.values[kept])
 
     def importance(self) -> pd.Series:
+        """The mean absolute SHAP value by header, largest first."""
         return pd.Series(np.abs(self.values).mean(axis=0), self.schema.names).sort_values(
             ascending=False
         )
+
+    def named_importance(self) -> pd.Series:
+        """``importance`` by readable name."""
+        return self.importance().rename(self.labels.name)
 
     def importance_by_level(self) -> pd.Series:
         """A category's importance split among its levels, by the customers who have each."""
@@ -69,9 +55,9 @@ class Attributions:
             size = pd.Series(np.abs(self.values[:, j]) / len(self.X))
             if feature.categorical:
                 sums = size.groupby(self.X[:, j], dropna=False).sum()
-                parts |= {statement(feature, level): total for level, total in sums.items()}
+                parts |= {statement(self.labels, feature, k): total for k, total in sums.items()}
             else:
-                parts[feature.name] = size.sum()
+                parts[self.labels.name(feature.name)] = size.sum()
         return pd.Series(parts).sort_values(ascending=False)
 
     def riskiest(self, name: str) -> str | float:
@@ -84,10 +70,13 @@ class Attributions:
         return "high" if value[x >= high].mean() >= value[x <= low].mean() else "low"
 
     def risk_factor(self, name: str) -> str:
-        both = self._rises_at_both_ends(self.schema.names.index(name))
-        return f"{name} is at either extreme" if both else self.riskier_side(name)
+        """The values of a column that add risk: "Low tenure", "Age at either extreme"."""
+        if self._rises_at_both_ends(self.schema.names.index(name)):
+            return f"{self.labels.name(name)} at either extreme"
+        return self.riskier_side(name)
 
     def _rises_at_both_ends(self, j: int) -> bool:
+        """Whether a number's lowest and highest values both add clearly more than its safest."""
         known = ~np.isnan(self.X[:, j])
         x, value = self.X[known, j], self.values[known, j]
         end = max(_FEWEST_AT_AN_END, len(x) // 50)
@@ -99,12 +88,16 @@ class Attributions:
         return bool(lower_end > max(0, safest + np.abs(value).mean()))
 
     def riskier_side(self, name: str) -> str:
+        """``riskiest`` in words."""
         feature, side = self.schema.features[self.schema.names.index(name)], self.riskiest(name)
         if not isinstance(side, str):
-            return statement(feature, side)
+            return statement(self.labels, feature, side)
+        readable = self.labels.name(name)
         if feature.kind == "date":
-            return f"{name} is {'long ago' if side == 'high' else 'recent'}"
-        return f"{name} is {side}"
+            return f"{readable} is {'long ago' if side == 'high' else 'recent'}"
+        if readable.startswith(("Days ", "Weeks ", "Months ", "Years ")):
+            return f"{'Many' if side == 'high' else 'Few'} {mid_sentence(readable)}"
+        return f"{side.capitalize()} {mid_sentence(readable)}"
 
     def strongest_interaction(self, name: str) -> str | None:
         """The feature that best explains why customers with like values get unlike attributions."""
@@ -116,6 +109,7 @@ class Attributions:
         value = pd.Series(self.values[:, j])
 
         def unexplained(other: int) -> float:
+            """The variance left within the cells of both features."""
             cells = value.groupby([own, codes[other]])
             return float(
                 ((value - cells.transform("mean")) ** 2).sum() / max(len(value) - cells.ngroups, 1)

@@ -25,6 +25,8 @@ class Edit:
 
 @dataclass(frozen=True)
 class Option:
+    """Edits made together, and the calibrated risk after them."""
+
     edits: tuple[Edit, ...]
     probability: float
 
@@ -49,6 +51,7 @@ def smallest_changes(
 
 
 def _edits(case: Case) -> list[Edit]:
+    """Single changes of changeable columns, each to a value that real customers have."""
     edits = []
     for j, feature in enumerate(case.schema.features):
         seen = case.background[:, j][~np.isnan(case.background[:, j])]

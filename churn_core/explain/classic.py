@@ -1,5 +1,8 @@
 """Classic LIME: the ``lime`` package as the telecom paper used it."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -8,52 +11,77 @@ from scipy.special import expit
 
 from churn_core._types import Array
 from churn_core.data.summaries.bands import digitise, edges
-from churn_core.explain.surrogate import SAMPLES, Case, Explanation
-from churn_core.models.calibration import logit
+from churn_core.explain.surrogate import SAMPLES, Case
 
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
-def classic(case: Case, seed: int) -> Explanation:
+@dataclass(frozen=True)
+class Classic:
     """``lime`` is handed quartile numbers, and each one it draws becomes a real value here.
 
     Left to do that itself, it feeds the model 0 for a quartile that holds a single value.
     """
-    rng = np.random.default_rng(seed)
-    real = np.vstack([case.background, case.x])
-    cuts = [
-        np.unique(column[~np.isnan(column)]) if feature.categorical else edges(column, 4)
-        for feature, column in zip(case.schema.features, real.T, strict=True)
-    ]
 
-    def binned(X: Array) -> Array:
-        return np.column_stack([digitise(x, own) for x, own in zip(X.T, cuts, strict=True)])
+    case: Case
 
-    bins = binned(real)
+    def explain(self, seed: int) -> tuple[Array, float]:
+        """A weight for each column, in probability, and ``lime``'s R² on its own samples."""
+        rng, bins = np.random.default_rng(seed), self._real_bins
 
-    def predict(drawn: Array) -> Array:
-        rows = np.empty(drawn.shape)
-        for j in range(len(cuts)):
-            order = np.argsort(bins[:, j], kind="stable")
-            first, last = (np.searchsorted(bins[order, j], drawn[:, j], side) for side in _SIDES)
-            rows[:, j] = real[order[rng.integers(first, last)], j]
-        rows[0] = case.x
-        churn = expit(case.log_odds(rows))
-        return np.column_stack([1 - churn, churn])
+        def predict(drawn: Array) -> Array:
+            rows = np.empty(drawn.shape)
+            for j in range(drawn.shape[1]):
+                order = np.argsort(bins[:, j], kind="stable")
+                first, last = (np.searchsorted(bins[order, j], drawn[:, j], s) for s in _SIDES)
+                rows[:, j] = self._real[order[rng.integers(first, last)], j]
+            rows[0] = self.case.x
+            churn = expit(self.case.log_odds(rows))
+            return np.column_stack([1 - churn, churn])
 
-    explainer = LimeTabularExplainer(
-        bins.astype(float),
-        categorical_features=range(len(cuts)),
-        discretize_continuous=False,
-        feature_selection="none",
-        random_state=seed,
-    )
-    result = explainer.explain_instance(
-        bins[-1].astype(float), predict, num_features=len(cuts), num_samples=SAMPLES
-    )
-    weights = np.array([weight for _, weight in sorted(result.local_exp[1])])
+        result = self._explainer(seed).explain_instance(
+            bins[-1].astype(float), predict, num_features=bins.shape[1], num_samples=SAMPLES
+        )
+        return np.array([weight for _, weight in sorted(result.local_exp[1])]), float(result.score)
 
-    def surrogate(X: Array) -> Array:
-        return logit(result.intercept[1] + (binned(X) == bins[-1]) @ weights, 0.005)
+    def refit(self, near: Array, scores: Array, most: int) -> Callable[[Array], Array]:
+        """``lime``'s surrogate with up to ``most`` columns, fitted to given neighbours' scores."""
+        alike = self._alike(near)
+        distances = np.sqrt((1 - alike).sum(axis=1))
+        intercept, pairs, *_ = self._explainer(0).base.explain_instance_with_data(
+            alike, scores[:, None], distances, 0, most, feature_selection="highest_weights"
+        )
+        columns, weights = map(list, zip(*pairs, strict=True))
+        return lambda X: intercept + self._alike(X)[:, columns] @ weights
 
-    return Explanation(weights, float(result.score), surrogate)
+    @cached_property
+    def _real(self) -> Array:
+        """Real customers, and last the one being explained."""
+        return np.vstack([self.case.background, self.case.x])
+
+    @cached_property
+    def _cuts(self) -> list[Array]:
+        return [
+            np.unique(column[~np.isnan(column)]) if feature.categorical else edges(column, 4)
+            for feature, column in zip(self.case.schema.features, self._real.T, strict=True)
+        ]
+
+    @cached_property
+    def _real_bins(self) -> Array:
+        return self._bins(self._real)
+
+    def _bins(self, X: Array) -> Array:
+        return np.column_stack([digitise(x, cuts) for x, cuts in zip(X.T, self._cuts, strict=True)])
+
+    def _alike(self, X: Array) -> Array:
+        """1 where a cell is in the customer's own quartile or level: what ``lime`` regresses on."""
+        return (self._bins(X) == self._real_bins[-1]).astype(float)
+
+    def _explainer(self, seed: int) -> LimeTabularExplainer:
+        return LimeTabularExplainer(
+            self._real_bins.astype(float),
+            categorical_features=range(len(self._cuts)),
+            discretize_continuous=False,
+            feature_selection="none",
+            random_state=seed,
+        )

@@ -1,22 +1,17 @@
 """How far an explanation can be relied on: fidelity, stability and agreement with SHAP."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 from churn_core._types import Array, Progress, silent
-from churn_core.explain.surrogate import (
-    Additive,
-    Case,
-    Explanation,
-    faithful,
-    neighbours,
-    r_squared,
-)
+from churn_core.explain.faithful import Explanation, faithful
+from churn_core.explain.surrogate import FITTED, Case, Regression, Terms, r_squared
 from churn_core.models.evaluation.splits import derive_seed
 
 MEASURES = {
@@ -25,37 +20,62 @@ MEASURES = {
     "rank_stability": "Stability (rank correlation)",
     "shap_agreement": "Agreement with SHAP",
 }
+# Each is scored on the same unseen neighbours, in log-odds. The first is what the badge rates.
+SURROGATES = {
+    "faithful": "The card's reasons",
+    "classic_as_short": "Classic LIME refitted, as many columns",
+    "other_customer": "Control: another customer's reasons",
+    "all_columns": "Faithful LIME, every column",
+    "classic": "Classic LIME refitted, every column",
+    "one_weight": "Control: one weight a column, every column",
+    "global": "Control: one global surrogate, every column",
+}
 RESTARTED = 20
 RESTARTS = 10
+Surrogate = Callable[[Array], Array]
 
 
 def spearman(one: Array, other: Array) -> float:
+    """Rank correlation. Where either has no order, 1 if they rank alike and otherwise 0."""
     ranks = pd.DataFrame({"one": one, "other": other}).round(12).rank().to_numpy()
-    if not ranks.std(axis=0).all():
+    if len(ranks) < 2 or not ranks.std(axis=0).all():
         return float(np.array_equal(*ranks.T))
     return float(np.corrcoef(ranks.T)[0, 1])
 
 
+def jaccard(one: Collection[int], other: Collection[int]) -> float:
+    """The share of the columns in either that are in both."""
+    either = {*one, *other}
+    return len(set(one) & set(other)) / len(either) if either else 1.0
+
+
 def top5_jaccard(one: Array, other: Array) -> float:
-    first, second = (set(np.argsort(-np.abs(w), kind="stable")[:5]) for w in (one, other))
-    return len(first & second) / len(first | second)
+    """``jaccard`` of the five largest weights that are not zero."""
+    return jaccard(_top_five(one), _top_five(other))
+
+
+def _top_five(weights: Array) -> list[int]:
+    return [j for j in np.argsort(-np.abs(weights), kind="stable")[:5] if weights[j]]
 
 
 @dataclass(frozen=True)
 class Reliability:
-    """Of one explanation. Stability compares fits to the two halves of its neighbours."""
+    """Of the reasons that one card shows; 1 is best for each.
+
+    ``stability`` compares the top five reasons chosen from the two halves of the neighbours, and
+    ``agreement`` their order with SHAP's.
+    """
 
     fidelity: float
     stability: float
     agreement: float
 
     @classmethod
-    def of(cls, explanation: Explanation, shap: Array) -> "Reliability":
-        return cls(
-            explanation.fidelity,
-            top5_jaccard(*explanation.halves),
-            spearman(explanation.weights, shap),
-        )
+    def of(cls, explanation: Explanation, shap: Array) -> Self:
+        shown = list(explanation.shown.columns)
+        agreement = spearman(explanation.shown.weights[shown], shap[shown])
+        stability = top5_jaccard(*(half.weights for half in explanation.halves))
+        return cls(explanation.fidelity, stability, agreement)
 
     @property
     def weak(self) -> bool:
@@ -65,52 +85,75 @@ class Reliability:
 def measure(
     cases: Sequence[Case], shap: Array, progress: Progress = silent
 ) -> dict[str, dict[str, float]]:
-    """The telecom paper's Table 8 for both kinds of LIME: means, and deviations as ``*_sd``."""
-    from churn_core.explain.classic import classic
+    """The telecom paper's Table 8 for both kinds of LIME, and the R² of each of ``SURROGATES``.
 
-    methods = {"classic": classic, "faithful": faithful}
-    records, compared = [], []
-    total = len(cases) + min(len(cases), RESTARTED) * (RESTARTS - 1)
-    done = 0
+    Figures are means over the cases, with their standard deviations as ``*_sd``.
+    """
+    records: list[dict[str, Any]] = []
+    restarts = np.where(np.arange(len(cases)) < RESTARTED, RESTARTS, 1)
+    other = None
     for number, case in enumerate(cases):
-        progress(done / total, f"Explaining customer {number + 1} of {len(cases)}")
-        restarts = RESTARTS if number < RESTARTED else 1
-        done += restarts
-        first = {}
-        for name, explain in methods.items():
-            runs = [explain(case, derive_seed(number, restart)) for restart in range(restarts)]
-            pairs = list(combinations([run.weights for run in runs], 2))
-            first[name] = runs[0]
-            records.append(
-                {
-                    "method": name,
-                    "fidelity": runs[0].fidelity,
-                    "top5_jaccard": np.mean([top5_jaccard(*pair) for pair in pairs] or np.nan),
-                    "rank_stability": np.mean([spearman(*pair) for pair in pairs] or np.nan),
-                    "shap_agreement": spearman(runs[0].weights, shap[number]),
-                }
-            )
-        compared += _like_for_like(case, first, derive_seed(number, RESTARTS))
+        done = restarts[:number].sum() / restarts.sum()
+        progress(done, f"Explaining customer {number + 1} of {len(cases)}")
+        seeds = [derive_seed(number, restart) for restart in range(restarts[number])]
+        runs = [faithful(case, shap[number], seed) for seed in seeds]
+        records += [_of_faithful(runs, shap[number]), _of_classic(case, seeds, shap[number])]
+        records += _on_the_same_neighbours(case, runs[0], other)
+        other = runs[0].shown
     grouped = pd.DataFrame(records).groupby("method")
-    table = grouped.mean().join(grouped.std().fillna(0).add_suffix("_sd"))
-    same = pd.DataFrame(compared).groupby("method").mean()
-    return {name: row.dropna().to_dict() for name, row in table.join(same, how="outer").iterrows()}
+    means = grouped.mean()
+    deviations = grouped.std().fillna(0).where(means.notna()).add_suffix("_sd")
+    return {name: row.dropna().to_dict() for name, row in means.join(deviations).iterrows()}
 
 
-def _like_for_like(
-    case: Case, explanations: dict[str, Explanation], seed: int
-) -> list[dict[str, object]]:
-    """Both surrogates and one global additive one, on the same unseen neighbours."""
-    unseen = neighbours(case, 500, np.random.default_rng(seed))
-    actual = case.log_odds(unseen)
-    nobody = replace(case, x=np.full(len(case.x), np.inf))
-    control, *_ = Additive.fit(
-        nobody, Additive.slots(nobody, case.background), case.log_odds(case.background)
-    )
-    surrogates = {name: e.predict for name, e in explanations.items()} | {
-        "global": control.__call__
+def _of_faithful(runs: list[Explanation], shap: Array) -> dict[str, Any]:
+    return {
+        "method": "faithful",
+        "fidelity": runs[0].fidelity,
+        "reasons": len(runs[0].shown.columns),
+        "reasons_jaccard": _between(jaccard, [run.shown.columns for run in runs]),
+        **_of_weights([run.whole.weights for run in runs], shap),
     }
-    predictions = {name: predict(unseen) for name, predict in surrogates.items()}
+
+
+def _of_classic(case: Case, seeds: list[int], shap: Array) -> dict[str, Any]:
+    from churn_core.explain.classic import Classic
+
+    weights, fidelities = zip(*map(Classic(case).explain, seeds), strict=True)
+    return {"method": "classic", "fidelity": fidelities[0], **_of_weights(weights, shap)}
+
+
+def _of_weights(runs: Sequence[Array], shap: Array) -> dict[str, float]:
+    """Stability and agreement of every column's weight, as the paper measures them."""
+    return {
+        "top5_jaccard": _between(top5_jaccard, runs),
+        "rank_stability": _between(spearman, runs),
+        "shap_agreement": spearman(runs[0], shap),
+    }
+
+
+def _between(similarity: Callable[[Any, Any], float], runs: Sequence[Any]) -> float:
+    """The mean over all pairs of runs; NaN for a single run."""
+    return float(np.mean([similarity(*pair) for pair in combinations(runs, 2)] or np.nan))
+
+
+def _on_the_same_neighbours(
+    case: Case, explanation: Explanation, other: Surrogate | None
+) -> list[dict[str, Any]]:
+    from churn_core.explain.classic import Classic
+
+    fitted, classic = (explanation.near[:FITTED], explanation.scores[:FITTED]), Classic(case)
+    surrogates = {
+        "faithful": explanation.shown,
+        "classic_as_short": classic.refit(*fitted, max(1, len(explanation.shown.columns))),
+        "other_customer": other,
+        "all_columns": explanation.whole,
+        "classic": classic.refit(*fitted, len(case.x)),
+        "one_weight": _one_weight_a_column(explanation.whole.terms, *fitted),
+        "global": _global(case),
+    }
+    unseen, actual = explanation.near[FITTED:], explanation.scores[FITTED:]
+    predictions = {name: predict(unseen) for name, predict in surrogates.items() if predict}
     return [
         {
             "method": name,
@@ -119,3 +162,19 @@ def _like_for_like(
         }
         for name, predicted in predictions.items()
     ]
+
+
+def _one_weight_a_column(terms: Terms, near: Array, scores: Array) -> Surrogate:
+    """Knows only whether each cell holds the customer's own value."""
+
+    def design(X: Array) -> Array:
+        return np.column_stack([terms.of(X) == terms.own, np.ones(len(X))])
+
+    weights = np.linalg.lstsq(design(near), scores)[0]
+    return lambda X: design(X) @ weights
+
+
+def _global(case: Case) -> Surrogate:
+    """Fitted on real customers, with no term for anyone's own value."""
+    nobody = replace(case, x=np.full(len(case.x), np.inf))
+    return Regression.of(Terms(nobody), case.background, case.log_odds(case.background)).fit()

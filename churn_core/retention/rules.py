@@ -13,7 +13,6 @@ from churn_core.data.conditions import Condition, all_hold, describe, spell
 from churn_core.data.names import match
 from churn_core.explain.attribution import Attributions
 
-TOP_REASONS = 3
 _REASON_TEST = "is a top reason"
 
 

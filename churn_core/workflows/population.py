@@ -15,11 +15,14 @@ from churn_core.data.ids import IdIndex
 from churn_core.data.roles import Roles
 from churn_core.data.roles.groups import latest_rows
 from churn_core.errors import ChurnError
-from churn_core.explain import attribution
-from churn_core.retention.rules import TOP_REASONS, Audience
-from churn_core.workspace import batches, datasets
+from churn_core.explain.rates import PastRates
+from churn_core.explain.reasons import LISTED_REASONS, Reasons
+from churn_core.retention.rules import Audience
+from churn_core.workspace import batches, datasets, labels
 from churn_core.workspace.batches import Batch
 from churn_core.workspace.models import StoredModel
+
+_MOST_COUNTED = 100_000
 
 
 @dataclass(frozen=True)
@@ -121,15 +124,26 @@ class Population:
     def shap(self, rows: Array) -> Array:
         return self.stored.model.shap(self.matrix(rows), self.folds[rows])[0]
 
-    def reasons(self, rows: Array, count: int = TOP_REASONS) -> pd.DataFrame:
-        return attribution.reasons(
-            self.stored.spec.inputs, self.matrix(rows), self.shap(rows), count
-        )
+    @cached_property
+    def rates(self) -> PastRates:
+        """How often past customers with each value left, without the holdout."""
+        past = Evidence(self.stored)
+        rows = sample(np.flatnonzero(past.rows.development), _MOST_COUNTED)
+        return PastRates.of(self.stored.spec.inputs, past.matrix(rows), past.labels[rows])
+
+    def wording(self) -> Reasons:
+        """Words reasons with the column names as they are now."""
+        return Reasons(self.rates, labels.of(self.stored.dataset))
+
+    def reasons(self, rows: Array, count: int = LISTED_REASONS) -> pd.DataFrame:
+        """``reason_1`` onwards for these rows, each with its evidence."""
+        return self.wording().table(self.matrix(rows), self.shap(rows), count)
 
     def audience(self, rows: Array) -> Audience:
         def top_reasons(asked: Array) -> Array:
             names = np.array([*self.stored.summary.features, ""])
-            return names[attribution.top_features(self.shap(rows[asked]), TOP_REASONS)]
+            X, shap = self.matrix(rows[asked]), self.shap(rows[asked])
+            return names[self.rates.strongest(X, shap, LISTED_REASONS)]
 
         return Audience(self.table.iloc[rows], self.flagged[rows], top_reasons)
 

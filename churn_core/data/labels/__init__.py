@@ -1,5 +1,6 @@
 """Columns and their values as people read them. Files and JSON keep the original headers."""
 
+import re
 from typing import Any
 
 import pandas as pd
@@ -10,6 +11,8 @@ from churn_core.data import vocabulary, wording
 from churn_core.data.names import level_key
 
 MONEY = "money"
+# "Number of referrals", where the singular is the plural less its "s".
+_COUNTED_THING = re.compile(r"Number of ((?:\w+ )?\w+[^esui])s")
 _COUNTED_UNITS = ("days", "weeks", "months", "years", "hours", "minutes")
 
 
@@ -17,14 +20,13 @@ class Label(Value):
     """How one column is read out.
 
     ``unit`` is ``MONEY`` or the text after a number. ``yes`` and ``no`` say the two values of a
-    yes/no column in full. ``usual`` is the column that holds what is normal for each customer.
+    yes/no column in full.
     """
 
     name: str = Field(min_length=1, max_length=200)
     unit: str = Field(default="", max_length=20)
     yes: str = Field(default="", max_length=220)
     no: str = Field(default="", max_length=220)
-    usual: str | None = None
 
     def answer(self, value: Any) -> bool | None:
         """Whether a value of a yes/no column means yes; ``None`` for any other value or column."""
@@ -95,5 +97,11 @@ class Labels(Value):
             return label.yes if answer else label.no
         if pd.isna(value):
             return f"{label.name} not recorded"
-        link = " is" if isinstance(value, str) else ":"
-        return f"{label.name}{link} {self.value(column, value)}"
+        shown = self.value(column, value)
+        if isinstance(value, str):
+            return f"{label.name} is {shown}"
+        if (counted := _COUNTED_THING.fullmatch(label.name)) and not label.unit:
+            return {"0": f"No {counted[1]}s", "1": f"1 {counted[1]}"}.get(
+                shown, f"{shown} {counted[1]}s"
+            )
+        return f"{label.name}: {shown}"

@@ -38,7 +38,6 @@ _NOT_MONEY = (
     rf"{_COUNT}|\b(ratio|rate|share|change|hike|trend|percent|score|band|tier|since|against)\b"
     r"|^(minute|hour|day|week|month|year)s? (since|spen[dt]|of|to)\b"
 )
-_USUAL = "(usual|typical|median|average)"
 _PERSON = r"\b(citizen|member|customer|user|subscriber|student|owner)$"
 _STATE = r"^(\w+[^e]ed|\w*active|senior|paid)$"
 
@@ -51,8 +50,6 @@ def propose(table: pd.DataFrame, roles: Roles) -> dict[str, Label]:
     for header, label in labels.items():
         if uses[label.name] > 1:
             labels[header] = label.with_changes(name=header[:_LONGEST_NAME])
-    for header, usual in _usual_gaps(sample).items():
-        labels[header] = labels[header].with_changes(usual=usual)
     if recipe := recipes().get(roles.recipe or ""):
         labels |= {header: label for header, label in recipe.labels.items() if header in labels}
     return labels
@@ -128,15 +125,3 @@ def _yes_or_no(header: str, in_english: bool) -> Label:
     if verb == "Has" or (in_english and not verb and not says(r"^(was|did|can|uses)\b", subject)):
         return Label(name=name, yes=f"Has {thing}", no=f"No {thing}")
     return Label(name=name, yes=f"{name}: yes", no=f"{name}: no")
-
-
-def _usual_gaps(table: pd.DataFrame) -> dict[str, str]:
-    """For "days since last order", the column with the usual days between orders."""
-    numbers = {readable(name).lower(): name for name in table if kind_of(table[name]) == "number"}
-    return {
-        header: numbers[usual]
-        for name, header in numbers.items()
-        if (since := re.fullmatch(r"days since (?:the )?last (.+).", name))
-        for usual in numbers
-        if re.match(rf"{_USUAL} days between {re.escape(since[1])}", usual)
-    }

@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from churn_core.data.conditions import Condition, Test, spell
+from churn_core.data.labels import Labels
 from churn_core.data.names import match
 from churn_core.data.parsing.columns import kind_of
 
@@ -16,7 +17,11 @@ _WITH_VALUE = ("is", "is not", "at least", "at most")
 
 
 def edit(
-    table: pd.DataFrame, key: str, start: Sequence[Condition] = (), reasons: Sequence[str] = ()
+    table: pd.DataFrame,
+    key: str,
+    start: Sequence[Condition] = (),
+    reasons: Sequence[str] = (),
+    labels: Labels | None = None,
 ) -> tuple[Condition, ...]:
     """A row for each condition and an empty one to add another. ``reasons`` may be top reasons."""
     names, conditions = list(table.columns), []
@@ -28,6 +33,7 @@ def edit(
                 "Column",
                 names,
                 names.index(own) if own else None,
+                (labels or Labels()).title,
                 key=f"{key}-{number}",
                 placeholder="Add a condition",
                 label_visibility="collapsed",

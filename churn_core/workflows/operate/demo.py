@@ -92,7 +92,7 @@ def install(workspace: Workspace, name: str, progress: Progress = silent) -> Sto
     )
     promote.promote(stored, Actor(name="demo"))
     progress(0.75, "Explaining the model")
-    drivers.attributions(stored)
+    drivers.keep_attributions(stored)
     if name == "telecom":
         results = stored_results()
         made = study.register(dataset, Plan.model_validate(results["plan"]))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from churn_core.data.ids import IdIndex
 from churn_core.data.options import ReadOptions
 from churn_core.data.roles import ROW
 from churn_core.data.sources import Source
-from churn_core.explain import attribution
+from churn_core.explain.reasons import Reasons
 from churn_core.workflows.population import Population
 from churn_core.workspace import campaigns
 from churn_core.workspace.models import StoredModel
@@ -47,6 +48,10 @@ class Scoring:
         self._nameless = False
         self.rows = 0
 
+    @cached_property
+    def _wording(self) -> Reasons:
+        return Population(self._stored).wording()
+
     def blocks(self) -> Iterator[pd.DataFrame]:
         stored, key = self._stored, self._stored.dataset.roles.id
         as_of = self._batch_source.as_of or self._file.as_of()
@@ -59,9 +64,7 @@ class Scoring:
             scores = _scores(stored, table.get(key, numbers), stored.model.probability(X, folds))
             if self._reasons:
                 values, _ = stored.model.shap(X, folds)
-                scores = scores.join(
-                    attribution.reasons(stored.spec.inputs, X, values, self._reasons)
-                )
+                scores = scores.join(self._wording.table(X, values, self._reasons))
             if controls:
                 ids = scores.iloc[:, 0].astype("str")
                 scores["do_not_contact"] = IdIndex(pd.Series(controls)).find(ids) >= 0

@@ -8,39 +8,57 @@ import pandas as pd
 
 from churn_core._types import Array
 from churn_core.data import wording
-from churn_core.explain import changes
-from churn_core.explain.attribution import CAUTION, statement
+from churn_core.data.labels import mid_sentence
+from churn_core.explain import card_reasons, changes
+from churn_core.explain.card_reasons import Reason
+from churn_core.explain.faithful import faithful
 from churn_core.explain.quality import Reliability
-from churn_core.explain.surrogate import Case, faithful
-from churn_core.models.schema import Feature
+from churn_core.explain.reasons import Reasons
+from churn_core.explain.surrogate import Case
 from churn_core.workflows.build import evaluate
 from churn_core.workflows.population import Population
 from churn_core.workflows.understand import drivers
 
-_SHOWN_REASONS = 5
-_NEGLIGIBLE = 0.03
-
-
-@dataclass(frozen=True)
-class Reason:
-    sentence: str
-    weight: float
-    talking_point: bool
-
 
 @dataclass(frozen=True)
 class Card:
+    """``weights`` (LIME's, on every column) and ``shap`` are in log-odds, by header.
+
+    ``base`` plus ``shap`` is the score. ``reasons_base`` is the same start for the reasons.
+    """
+
     customer: str
     probability: float
     flagged: bool
-    meaning: str
     reasons: list[Reason]
+    reasons_base: float
     reliability: Reliability
     weights: pd.Series
     shap: pd.Series
     base: float
     statements: list[str]
     case: Case
+
+    @property
+    def sections(self) -> dict[str, list[Reason]]:
+        """The reasons under their headings: what the business can change, and what it cannot."""
+        levers = self.case.schema.roles.changeable
+        sections = {
+            "Talking points": [r for r in self.reasons if r.column in levers],
+            "Background": [r for r in self.reasons if r.column not in levers],
+        }
+        return {heading: reasons for heading, reasons in sections.items() if reasons}
+
+    @property
+    def trust(self) -> str:
+        """How far the reasons go, in a manager's words."""
+        if not self.reasons:
+            return "Nothing sets this customer clearly apart from the others."
+        share = max(self.reliability.fidelity, 0)
+        covered = f"These reasons explain {share:.0%} of how risk differs among similar customers."
+        if self.reliability.weak:
+            return f"{covered} They are a weak guide here: do not lean on them."
+        return covered
 
 
 @dataclass(frozen=True)
@@ -54,6 +72,10 @@ class Cards:
         return drivers.background(self.people.stored)
 
     @cached_property
+    def wording(self) -> Reasons:
+        return self.people.wording()
+
+    @cached_property
     def typical(self) -> Array:
         """The commonest level and the median number."""
         frame = pd.DataFrame(self.background)
@@ -62,127 +84,86 @@ class Cards:
 
     @cached_property
     def _track_record(self) -> tuple[Array, Array]:
+        """Test customers' risks in order, and how many had left up to each."""
         tested = evaluate.reported(self.people.stored)
         order = np.argsort(tested.probability)
         return tested.probability[order], np.append(0, np.cumsum(tested.y[order]))
 
     def meaning(self, probability: float) -> str:
+        """How often the test customers nearest to this risk really left."""
         scores, left = self._track_record
         width = min(len(scores), int(np.clip(len(scores) // 20, 30, 2000)))
-        start = int(
-            np.clip(np.searchsorted(scores, probability) - width // 2, 0, len(scores) - width)
-        )
+        nearest = np.searchsorted(scores, probability)
+        start = int(np.clip(nearest - width // 2, 0, len(scores) - width))
         share = wording.in_ten((left[start + width] - left[start]) / width)
+        lowest, highest = scores[start], scores[start + width - 1]
         return (
-            f"{share.capitalize()} test customers with a score like this left "
-            f"({width:,} customers scored {scores[start]:.0%} to {scores[start + width - 1]:.0%})."
+            f"Of {width:,} past customers with the nearest risk ({lowest:.0%} to {highest:.0%}), "
+            f"{share} left."
         )
 
     def card(self, row: int) -> Card:
-        people, schema = self.people, self.people.stored.spec.inputs
+        people, names = self.people, self.people.stored.spec.inputs.names
         case = drivers.case(people, row, self.background)
-        values, base = people.stored.model.shap(case.x[None], people.folds[row])
-        explanation = faithful(case, seed=row)
-        order = np.argsort(-np.abs(explanation.weights))
-        # However one-sided the case, the other side gets its say.
-        sides = [order[np.sign(explanation.weights[order]) == sign][:2] for sign in (1, -1)]
-        strongest = order[np.isin(order, np.concatenate([order[:_SHOWN_REASONS], *sides]))]
+        (shap,), (base,) = people.stored.model.shap(case.x[None], people.folds[row])
+        explanation = faithful(case, shap, seed=row)
         return Card(
             customer=wording.cell(people.ids.iloc[row]),
             probability=float(people.probability[row]),
             flagged=bool(people.flagged[row]),
-            meaning=self.meaning(people.probability[row]),
-            reasons=[
-                Reason(
-                    _sentence(schema.features[j], case.x[j], self.typical[j]),
-                    float(explanation.weights[j]),
-                    schema.names[j] in schema.roles.changeable,
-                )
-                for j in strongest
-                if abs(explanation.weights[j]) >= _NEGLIGIBLE
-            ],
-            reliability=Reliability.of(explanation, values[0]),
-            weights=pd.Series(explanation.weights, schema.names),
-            shap=pd.Series(values[0], schema.names),
-            base=float(base[0]),
-            statements=[
-                statement(f, value) for f, value in zip(schema.features, case.x, strict=True)
-            ],
+            reasons=card_reasons.describe(explanation.shown, self.wording),
+            reasons_base=explanation.shown.base,
+            reliability=Reliability.of(explanation, shap),
+            weights=pd.Series(explanation.whole.weights, names),
+            shap=pd.Series(shap, names),
+            base=float(base),
+            statements=[self.wording.fact(j, case.x) for j in range(len(names))],
             case=case,
         )
 
     def classic(self, row: int) -> tuple[pd.Series, float]:
-        from churn_core.explain.classic import classic
+        """The ``lime`` package's weights by readable name, and its own R²."""
+        from churn_core.explain.classic import Classic
 
         case = drivers.case(self.people, row, self.background)
-        explanation = classic(case, seed=row)
-        return pd.Series(explanation.weights, case.schema.names), explanation.fidelity
+        weights, fidelity = Classic(case).explain(seed=row)
+        return pd.Series(weights, map(self.wording.labels.name, case.schema.names)), fidelity
 
     def ways_down(self, row: int) -> list[tuple[str, float]]:
         """The smallest changes that would unflag this customer, with the risk after each."""
         spec = self.people.stored.spec
         case = drivers.case(self.people, row, self.background)
 
-        def describe(edit: changes.Edit) -> str:
-            feature = spec.inputs.features[edit.feature]
-            return (
-                f"{feature.name} from {feature.show(case.x[edit.feature])} "
-                f"to {feature.show(edit.value)}"
+        def describe(edits: tuple[changes.Edit, ...]) -> str:
+            first, *others = (
+                f"{self.wording.labels.name(spec.inputs.names[edit.feature])} "
+                f"from {self.wording.value(edit.feature, case.x[edit.feature])} "
+                f"to {self.wording.value(edit.feature, edit.value)}"
+                for edit in edits
             )
+            return " and ".join([first, *map(mid_sentence, others)])
 
         options = changes.smallest_changes(case, spec.calibrator, spec.threshold)
-        return [
-            (" and ".join(map(describe, option.edits)), option.probability) for option in options
-        ]
+        return [(describe(option.edits), option.probability) for option in options]
 
     def what_if(self, case: Case, edits: dict[int, float]) -> float:
+        """The risk with some features, by number, set to other values."""
         x = case.x.copy()
         x[list(edits)] = list(edits.values())
         possible = case.schema.make_possible(x[None], self.typical)
         return float(self.people.stored.spec.calibrator(case.log_odds(possible))[0])
 
-    def profile(self, row: int) -> pd.DataFrame:
-        """Every column of the file, whether the model uses it or not."""
-        schema = self.people.stored.spec.inputs
-        typical = {
-            f.name: f.show(value) for f, value in zip(schema.features, self.typical, strict=True)
-        }
+    def profile(self, row: int, hidden: set[str] | None = None) -> pd.DataFrame:
+        """Every column of the file but the ``hidden`` ones, whether the model uses it or not."""
+        labels, names = self.wording.labels, self.people.stored.spec.inputs.names
+        typical = {name: self.wording.value(j, self.typical[j]) for j, name in enumerate(names)}
         return pd.DataFrame(
             {
-                "Column": name,
-                "Value": wording.cell(value),
+                "Detail": labels.name(name),
+                "Value": labels.value(name, value),
                 "Typical": typical.get(name, ""),
                 "In the model": name in typical,
             }
             for name, value in self.people.table.iloc[row].items()
+            if name not in (hidden or ())
         )
-
-
-def _sentence(feature: Feature, value: float, typical: float) -> str:
-    if feature.show(value) == feature.show(typical):
-        return f"{statement(feature, value)}, as is typical"
-    return f"{statement(feature, value)} (typical: {feature.show(typical)})"
-
-
-def printable(card: Card, name: str, action: str, profile: pd.DataFrame, subtitle: str) -> str:
-    from churn_core.report.document import Heading, Headlines, Section, render
-
-    def sentences(talking: bool) -> list[str]:
-        own = [reason for reason in card.reasons if reason.talking_point == talking]
-        return [
-            f"{'Raises' if r.weight > 0 else 'Lowers'} the risk: {r.sentence}" for r in own
-        ] or ["None"]
-
-    trust = "weak: treat it with care" if card.reliability.weak else "reliable"
-    before = [
-        Headlines({"risk of leaving": wording.risk(card.probability)}),
-        card.meaning,
-        f"Action: {action}",
-        Heading("Talking points"),
-        sentences(True),
-        Heading("Background, not for the call"),
-        sentences(False),
-        f"This explanation is {trust} (fidelity {card.reliability.fidelity:.2f}). {CAUTION}",
-    ]
-    values = Section("Profile", [profile.drop(columns="In the model")], two_columns=True)
-    return render(name, subtitle, [Section("Before the call", before), values])

@@ -8,7 +8,6 @@ import pandas as pd
 from churn_core._types import Array
 from churn_core.data.conditions import Condition, all_hold
 from churn_core.data.wording import count
-from churn_core.explain import attribution
 from churn_core.retention.ranking import masked_push
 from churn_core.workflows.build import evaluate
 from churn_core.workflows.population import Population, sample
@@ -35,10 +34,10 @@ def build(
     rows = people.by_risk[open_to[people.by_risk]][: 2 * drivers.most_explained(stored)]
     values = people.shap(rows)
     kept = masked_push(values) >= bar
-    schema, X = stored.spec.inputs, people.matrix(rows[kept])
+    wording, X = people.wording(), people.matrix(rows[kept])
     table = customers.listing(people, rows[kept], customers.contact_columns(people)).assign(
-        **attribution.reasons(schema, X, values[kept], 2),
-        masked_by=attribution.reasons(schema, X, -values[kept], 1).reason_1,
+        **wording.table(X, values[kept], 2),
+        masked_by=wording.table(X, values[kept], 1, side=-1).reason_1,
     )
     return Watchlist(table, len(rows), _evidence(past, bar))
 

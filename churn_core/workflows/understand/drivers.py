@@ -1,26 +1,31 @@
 """What a model relies on, and how reliable its explanations are."""
 
 import json
-from functools import partial
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from churn_core._types import Array, Progress, silent
-from churn_core.data.conditions import Condition, all_hold
+from churn_core.data.conditions import Condition, all_hold, describe
+from churn_core.data.labels import mid_sentence
 from churn_core.errors import ChurnError
 from churn_core.explain import quality
 from churn_core.explain.attribution import Attributions
 from churn_core.explain.surrogate import BACKGROUND_ROWS, Case
-from churn_core.jobs import queue
 from churn_core.models.learners import LEARNERS
 from churn_core.models.learners.base import ExactlyExplained
+from churn_core.workflows.actor import Actor
+from churn_core.workflows.operate import background as background_jobs
 from churn_core.workflows.population import Population, sample
-from churn_core.workspace import datasets
+from churn_core.workspace import datasets, labels
 from churn_core.workspace.models import StoredModel
 from churn_core.workspace.store import atomic
 
 QUALITY_CUSTOMERS = 200
+_SHAP_FILE = "drivers.parquet"
 Quality = dict[str, dict[str, float]]
 
 
@@ -30,26 +35,61 @@ def most_explained(stored: StoredModel) -> int:
     return 300 if learner and not isinstance(learner, ExactlyExplained) else 1500
 
 
+@dataclass(frozen=True)
+class _Unexplained:
+    """A model without stored SHAP values, as a cache key."""
+
+    folder: Path
+    stored: StoredModel = field(compare=False)
+
+
 def attributions(stored: StoredModel) -> Attributions:
-    """Out-of-fold SHAP values of a sample of the development rows, computed once."""
-    people, path = Population(stored), stored.folder / "drivers.parquet"
-    if not path.exists():
-        rows = sample(np.flatnonzero(stored.rows.development), most_explained(stored))
-        datasets.write_table(
-            pd.DataFrame(people.shap(rows)).add_prefix("shap_").assign(row=rows), path
-        )
-    table = pd.read_parquet(path)
-    rows = table.pop("row").to_numpy()
-    return Attributions(stored.spec.inputs, rows, people.matrix(rows), table.to_numpy())
+    """Out-of-fold SHAP values of a sample of the development rows."""
+    table = _shap_table(stored)
+    return _of_rows(Population(stored), table.row.to_numpy(), table.drop(columns="row").to_numpy())
+
+
+def keep_attributions(stored: StoredModel) -> None:
+    """Store them beside the model, so that no page has to wait for them."""
+    datasets.write_table(_shap_table(stored), stored.folder / _SHAP_FILE)
+
+
+def _shap_table(stored: StoredModel) -> pd.DataFrame:
+    path = stored.folder / _SHAP_FILE
+    return pd.read_parquet(path) if path.exists() else _explain(_Unexplained(stored.folder, stored))
+
+
+@lru_cache(maxsize=2)
+def _explain(model: _Unexplained) -> pd.DataFrame:
+    stored = model.stored
+    rows = sample(np.flatnonzero(stored.rows.development), most_explained(stored))
+    return pd.DataFrame(Population(stored).shap(rows)).add_prefix("shap_").assign(row=rows)
 
 
 def in_segment(stored: StoredModel, conditions: tuple[Condition, ...]) -> Attributions:
+    """As ``attributions``, for the customers who meet every condition."""
     people = Population(stored)
     inside = all_hold(conditions, people.table) & stored.rows.development.to_numpy()
     if not inside.any():
         raise ChurnError("No customer fits this segment. Loosen a condition.")
     rows = sample(np.flatnonzero(inside), most_explained(stored))
-    return Attributions(stored.spec.inputs, rows, people.matrix(rows), people.shap(rows))
+    return _of_rows(people, rows, people.shap(rows))
+
+
+def _of_rows(people: Population, rows: Array, values: Array) -> Attributions:
+    schema, names = people.stored.spec.inputs, labels.of(people.stored.dataset)
+    return Attributions(schema, rows, people.matrix(rows), values, names)
+
+
+def headline(known: Attributions, segment: tuple[Condition, ...] = ()) -> str:
+    """The two strongest drivers among these customers, leaving out what they all share."""
+    varied = pd.DataFrame(known.X, columns=known.schema.names).nunique(dropna=False) > 1
+    names = [name for name in known.importance().index if varied[name]][:2]
+    where = f" where {describe(segment, known.labels)}" if segment else ""
+    if not names:
+        return f"Customers{where} are too few or too alike to compare."
+    factors = "; ".join(mid_sentence(known.risk_factor(name)) for name in names)
+    return f"The strongest signs of leaving{where}: {factors}."
 
 
 def background(stored: StoredModel) -> Array:
@@ -60,13 +100,16 @@ def background(stored: StoredModel) -> Array:
 
 
 def case(people: Population, row: int, real: Array) -> Case:
+    """A customer with the models that score them; ``real`` is the model's ``background``."""
     log_odds = partial(people.stored.model.log_odds, folds=people.folds[row])
-    return Case(people.stored.spec.inputs, people.matrix(np.array([row]))[0], log_odds, real)
+    return Case(people.rates, people.matrix(np.array([row]))[0], log_odds, real)
 
 
 def stored_quality(stored: StoredModel) -> Quality | None:
+    """``None`` until measured. Figures that rate a surrogate on every column do not count."""
     path = stored.folder / "quality.json"
-    return json.loads(path.read_bytes()) if path.exists() else None
+    result: Quality = json.loads(path.read_bytes()) if path.exists() else {}
+    return result if "reasons" in result.get("faithful", {}) else None
 
 
 def keep_quality(stored: StoredModel, result: Quality) -> None:
@@ -74,9 +117,12 @@ def keep_quality(stored: StoredModel, result: Quality) -> None:
         draft.write_text(json.dumps(result))
 
 
-def submit_quality(stored: StoredModel) -> int:
+def submit_quality(stored: StoredModel, actor: Actor) -> int:
+    """Start measuring in the background; returns the job's id."""
     title = f"Measuring the explanations of {stored.title}"
-    return queue.submit(stored.workspace, "quality", title, stored.id, dataset=stored.dataset.id)
+    return background_jobs.submit(
+        stored.workspace, actor, "quality", title, stored.id, dataset=stored.dataset.id
+    )
 
 
 def measure_quality(stored: StoredModel, progress: Progress = silent) -> Quality:
@@ -93,7 +139,7 @@ def measure_quality(stored: StoredModel, progress: Progress = silent) -> Quality
 
 
 def quality_tables(result: Quality) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Table 8 for both kinds of LIME, and the comparison on the same neighbours."""
+    """Table 8 for both kinds of LIME, and every surrogate's R² on the same neighbours."""
     table = {
         f"{method.capitalize()} LIME": [
             f"{result[method][key]:.3f} ± {result[method][key + '_sd']:.3f}"
@@ -101,17 +147,26 @@ def quality_tables(result: Quality) -> tuple[pd.DataFrame, pd.DataFrame]:
         ]
         for method in ("faithful", "classic")
     }
-    names = {
-        "faithful": "Faithful LIME",
-        "classic": "Classic LIME",
-        "global": "One global surrogate",
-    }
     same = [
         {
             "Surrogate": name,
             "R² in log-odds": result[key]["r2_log_odds"],
             "R² in probability": result[key]["r2_probability"],
         }
-        for key, name in names.items()
+        for key, name in quality.SURROGATES.items()
+        if key in result
     ]
-    return pd.DataFrame({"Measure": list(quality.MEASURES.values()), **table}), pd.DataFrame(same)
+    measures = {**quality.MEASURES, "fidelity": "Fidelity (R², each on its own samples and scale)"}
+    return pd.DataFrame({"Measure": list(measures.values()), **table}), pd.DataFrame(same)
+
+
+def quality_in_words(result: Quality | None) -> str:
+    """The card's reasons against classic LIME, on the same neighbours and scale."""
+    if result is None:
+        return "How well the reasons on its cards follow this model has not been measured yet."
+    shown, classic = result["faithful"], result["classic_as_short"]
+    return (
+        f"The {shown['reasons']:.0f} or so reasons on a card account for "
+        f"{max(shown['r2_log_odds'], 0):.0%} of how the score varies among similar customers. "
+        f"Classic LIME, with as many, accounts for {max(classic['r2_log_odds'], 0):.0%}."
+    )

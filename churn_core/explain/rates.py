@@ -1,0 +1,118 @@
+"""How often past customers with each value left: what a reason has to stand on."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from churn_core._types import Array
+from churn_core.data.summaries.bands import digitise, edges
+from churn_core.models.schema import Feature, Schema
+
+BANDS = 6
+# A value is typical if four in five customers have it, or it lies within the middle fifth.
+_TYPICAL_SHARE = 0.8
+_MIDDLE_FIFTH = (0.4, 0.6)
+_FEWEST_CUSTOMERS = 10
+# One-sided at 5%: the model has already said which way the difference should go.
+_LEAST_Z = 1.645
+_LEAST_RATIO = 1.1
+
+
+@dataclass(frozen=True)
+class ColumnRates:
+    """One column's past customers in groups: a level each, or a band of numbers, then blanks.
+
+    Every array but ``cuts`` has an entry for each group. ``rate`` is the share of the group who
+    left, and ``rest_rate`` the share of all other customers.
+    """
+
+    feature: Feature
+    cuts: Array
+    middle_fifth: tuple[float, float]
+    lowest: Array
+    highest: Array
+    customers: Array
+    rate: Array
+    rest_rate: Array
+
+    @classmethod
+    def of(cls, feature: Feature, x: Array, churned: Array) -> Self:
+        known = x[~np.isnan(x)]
+        if feature.categorical or not len(known):
+            cuts, middle = np.arange(-1.0, len(feature.levels) - 1), (0.0, 0.0)
+        else:
+            cuts, middle = _cuts(known), tuple(np.quantile(known, _MIDDLE_FIFTH))
+        groups, size = digitise(x, cuts), len(cuts) + 2
+        lowest, highest = np.full((2, size), np.nan)
+        np.fmin.at(lowest, groups, x)
+        np.fmax.at(highest, groups, x)
+        customers, left = np.bincount(groups, minlength=size), np.bincount(groups, churned, size)
+        rate = left / np.maximum(customers, 1)
+        rest_rate = (left.sum() - left) / np.maximum(len(x) - customers, 1)
+        return cls(feature, cuts, middle, lowest, highest, customers, rate, rest_rate)
+
+    def group(self, x: Array) -> Array:
+        return digitise(x, self.cuts)
+
+    def side(self, x: Array) -> Array:
+        """+1 where such customers left clearly more often than the rest, -1 where less often.
+
+        0 where neither is clear, and for a typical value.
+        """
+        low, high = self.middle_fifth
+        return np.where((low < x) & (x < high), 0, self._group_sides()[self.group(x)])
+
+    def _group_sides(self) -> Array:
+        total = self.customers.sum()
+        share, overall = self.customers / total, self.rate @ self.customers / total
+        gap = self.rate - self.rest_rate
+        # A two-proportion z-test, multiplied out so that an empty group divides nothing.
+        beyond_chance = gap**2 * total * share * (1 - share) > _LEAST_Z**2 * overall * (1 - overall)
+        material = np.abs(gap) > (_LEAST_RATIO - 1) * np.minimum(self.rate, self.rest_rate)
+        telling = (self.customers >= _FEWEST_CUSTOMERS) & (share < _TYPICAL_SHARE)
+        return np.where(beyond_chance & material & telling, np.sign(gap), 0).astype(np.int8)
+
+
+def _cuts(known: Array) -> Array:
+    """Upper ends of bands of about equal size. A value that fills a band has one to itself."""
+    distinct, counts = np.unique(known, return_counts=True)
+    crowded = np.flatnonzero(counts >= len(known) / BANDS)
+    around = distinct[np.concatenate([crowded[crowded > 0] - 1, crowded])]
+    return np.union1d(edges(known, BANDS), around[around < distinct[-1]])
+
+
+@dataclass(frozen=True)
+class PastRates:
+    """The evidence behind reasons, for every column of a model."""
+
+    schema: Schema
+    columns: tuple[ColumnRates, ...]
+
+    @classmethod
+    def of(cls, schema: Schema, X: Array, churned: Array) -> Self:
+        pairs = zip(schema.features, X.T, strict=True)
+        return cls(schema, tuple(ColumnRates.of(feature, x, churned) for feature, x in pairs))
+
+    def sides(self, X: Array) -> Array:
+        """For each cell, the way it may be said to move the risk: +1, -1, or 0 for not at all.
+
+        A cell that only follows from another ("no internet, so no online backup") gets 0.
+        """
+        sides = np.column_stack([c.side(x) for c, x in zip(self.columns, X.T, strict=True)])
+        names, features = self.schema.names, self.schema.features
+        for gap in self.schema.roles.gaps:
+            if gap.column in names and gap.parent in names:
+                parent = names.index(gap.parent)
+                sides[X[:, parent] == features[parent].code(gap.level), names.index(gap.column)] = 0
+        return sides
+
+    def strongest(self, X: Array, shap: Array, count: int, side: int = 1) -> Array:
+        """Each row's largest SHAP values on one side that the evidence bears out.
+
+        Returns ``count`` feature numbers a row, and -1 where there are no more.
+        """
+        push = np.where(self.sides(X) == side, side * shap, 0)
+        order = np.argsort(-push, axis=1, kind="stable")[:, :count]
+        top = np.where(np.take_along_axis(push, order, axis=1) > 1e-9, order, -1)
+        return np.pad(top, ((0, 0), (0, count - top.shape[1])), constant_values=-1)
