@@ -61,4 +61,6 @@ def draw(habits: Habits, customers: int = 2000, seed: int = 0) -> pd.DataFrame:
 
 def cutoffs(habits: Habits) -> list[str]:
     """The first days of the last window and of the one two windows before it."""
-    return [str((START + pd.Timedelta(days=habits.days - n * habits.window)).date()) for n in (3, 1)]
+    return [
+        str((START + pd.Timedelta(days=habits.days - n * habits.window)).date()) for n in (3, 1)
+    ]

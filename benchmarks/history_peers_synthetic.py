@@ -24,7 +24,9 @@ def main() -> None:
         for name, habits in history_logs.LOGS.items()
         for cutoff in history_logs.cutoffs(habits)
     ]
-    table = pd.DataFrame(rows).filter(regex="^(case|cutoff|window|active|customers|churn_rate|auc_)")
+    table = pd.DataFrame(rows).filter(
+        regex="^(case|cutoff|window|active|customers|churn_rate|auc_)"
+    )
     table.round(4).to_csv(HERE / "history_peers_synthetic.csv", index=False)
 
 

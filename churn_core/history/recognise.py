@@ -94,6 +94,12 @@ def recognise(sample: RawTable, name: str, customer: str, choices: Choices) -> R
     used = columns.used(layout)
     raise_blocking(finding for finding in typed.findings if finding.column in used[1:])
     layout = layout.with_changes(formats={column: typed.formats[column] for column in used[1:]})
+    if shape == "subscriptions" and guess.target.column not in (None, layout.end):
+        message = (
+            f'The end dates say who left, not "{guess.target.column}". To count each row as a '
+            "customer of its own, choose the shape customers (--shape)."
+        )
+        findings.append(found("target_unused", "info", message, guess.target.column))
     period_days = None
     if shape == "snapshots":
         period_days = _period_days(table[layout.date]) or 30
@@ -138,7 +144,8 @@ class _Guess:
         if self.repeats.get(self.date, 0) < needed and not given.date:
             return "customers"
         if not given.date and self._holds_spells() and (claim > 2 or named_by_user):
-            return "subscriptions"
+            # Naming the column that says who left asks for each row to be a customer.
+            return "customers" if self.choices.target else "subscriptions"
         if self._is_panel():
             return "snapshots"
         if given.date or not outcome:

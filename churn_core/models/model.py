@@ -3,7 +3,8 @@
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 from typing import Literal
 
 import numpy as np
@@ -12,6 +13,7 @@ from pydantic import Field
 from churn_core._types import Array, Value
 from churn_core.models.calibration import Calibrator, Method
 from churn_core.models.learners import DEFAULT, cell_label
+from churn_core.models.level import Level
 from churn_core.models.member import Member
 from churn_core.models.schema import Schema
 from churn_core.models.treatments import Balance
@@ -39,13 +41,14 @@ class TrainSettings(Value):
 
 
 class ScorerSpec(Value):
-    """Everything but the fitted members."""
+    """Everything but the fitted members. ``intercept`` includes the level on the as-of date."""
 
     inputs: Schema
     weights: tuple[float, ...]
     intercept: float = 0.0
     calibrator: Calibrator = Calibrator()
     threshold: float = 0.5
+    level: Level = Level()
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,14 @@ class ChurnModel:
 
     spec: ScorerSpec
     members: tuple[tuple[Member, ...], ...]
+
+    def on(self, as_of: date | None) -> "ChurnModel":
+        """The model at the level of risk that its past periods foretell for another day."""
+        spec, own = self.spec, self.spec.inputs.roles.as_of
+        if as_of is None or own is None or spec.level.method == "none":
+            return self
+        change = spec.level.shift(as_of) - spec.level.shift(own)
+        return replace(self, spec=spec.with_changes(intercept=spec.intercept + change))
 
     def log_odds(self, X: Array, folds: Array) -> Array:
         """Each row's score before calibration."""

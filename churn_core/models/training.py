@@ -13,6 +13,8 @@ from churn_core.data.names import require
 from churn_core.data.parsing.columns import kind_of, to_floats
 from churn_core.data.prepare import Prepared
 from churn_core.errors import ChurnError
+from churn_core.history import rules
+from churn_core.history.periods import smaller_class
 from churn_core.models import calibration
 from churn_core.models.blend import fitting as blend
 from churn_core.models.calibration import Calibrator, Method
@@ -28,6 +30,8 @@ from churn_core.models.treatments import CannotTreat
 BLEND_ROWS = 200_000
 # Draws the blend's weights towards equal, as strongly as a few hundred rows would.
 _PULL = 100.0
+# Where a log has little signal, the weight must be free to go to the simplest component.
+_HISTORY_PULL = 5.0
 _CHOOSING_ROWS = 50_000
 
 
@@ -42,27 +46,54 @@ class Fitted:
     holdout: Array
 
 
+@dataclass(frozen=True)
+class Matrix:
+    """A prepared table as the schema's matrix."""
+
+    schema: Schema
+    X: Array
+    labels: Array
+    groups: Array
+
+    @classmethod
+    def of(cls, prepared: Prepared, settings: TrainSettings) -> "Matrix":
+        schema = Schema.of(prepared.table, prepared.roles, _features(prepared, settings))
+        X = schema.matrix(prepared.table)
+        return cls(schema, X, prepared.labels.astype(int), prepared.groups)
+
+    def take(self, rows: Array) -> "Matrix":
+        return Matrix(self.schema, self.X[rows], self.labels[rows], self.groups[rows])
+
+
 def most_rows(settings: TrainSettings) -> int:
     return BLEND_ROWS if settings.learner == DEFAULT else LEARNERS[settings.learner].most_rows
 
 
 def train(prepared: Prepared, settings: TrainSettings, progress: Progress = silent) -> Fitted:
-    schema = Schema.of(prepared.table, prepared.roles, _features(prepared, settings))
-    X, labels, groups = schema.matrix(prepared.table), prepared.labels.astype(int), prepared.groups
+    """Train on a file of customers. ``periodic.train`` does so on a history."""
     held = _holdout(prepared, settings)
-    development = (labels >= 0) & ~held
-    rows = np.flatnonzero(development)
-    y = labels[rows]
-    if min(len(np.unique(groups[rows][y == outcome])) for outcome in (0, 1)) < FOLDS:
+    development = (prepared.labels >= 0) & ~held
+    if smaller_class(prepared.labels[development], prepared.groups[development]) < FOLDS:
         raise ChurnError(
             f"Fewer than {FOLDS} separate customers of one class are left to train on. "
             "Use a smaller holdout, or check the id and group columns."
         )
-    fitters = _fitters(settings)
+    data = Matrix.of(prepared, settings)
+    return replace(cross_fit(data, development, settings, FOLDS, progress), holdout=held)
+
+
+def cross_fit(
+    data: Matrix, development: Array, settings: TrainSettings, fold_count: int, progress: Progress
+) -> Fitted:
+    """Fit to the rows marked ``development``, and score every row without its own customer."""
+    schema, X, labels, groups = data.schema, data.X, data.labels, data.groups
+    rows = np.flatnonzero(development)
+    y = labels[rows]
+    fitters = _fitters(settings, data.schema)
     by_group = np.full((groups.max() + 1, len(fitters)), NEW, np.int8)
     for component in range(len(fitters)):
         seed = splits.derive_seed(settings.seed, component)
-        by_group[groups[rows], component] = splits.assign_folds(y, groups[rows], FOLDS, seed)
+        by_group[groups[rows], component] = splits.assign_folds(y, groups[rows], fold_count, seed)
     folds = by_group[groups]
 
     def fit(job: tuple[int, int]) -> Member:
@@ -71,12 +102,12 @@ def train(prepared: Prepared, settings: TrainSettings, progress: Progress = sile
         own = splits.at_most(
             rows[folds[rows, component] != fold], labels, groups, most_rows(settings), seed
         )
-        data = Training(
+        training = Training(
             np.asfortranarray(X[own]), labels[own], groups[own], schema.categorical, seed
         )
-        return fitters[component](data)
+        return fitters[component](training)
 
-    jobs = [(component, fold) for component in range(len(fitters)) for fold in range(FOLDS)]
+    jobs = [(component, fold) for component in range(len(fitters)) for fold in range(fold_count)]
     members: list[Member] = []
     with threadpool_limits(1):
         with ThreadPoolExecutor(THREADS) as pool:
@@ -93,19 +124,20 @@ def train(prepared: Prepared, settings: TrainSettings, progress: Progress = sile
                 pool.shutdown(cancel_futures=True)
         spec = ScorerSpec(inputs=schema, weights=(1.0,) * len(fitters))
         model = ChurnModel(
-            spec, tuple(tuple(members[i : i + FOLDS]) for i in range(0, len(jobs), FOLDS))
+            spec, tuple(tuple(members[i : i + fold_count]) for i in range(0, len(jobs), fold_count))
         )
         progress(0.87, "Scoring every customer out of fold")
         parts = model.component_scores(X, folds)
         if len(fitters) > 1:
-            intercept, *weights = calibration.logistic_fit(parts[rows], y, rising=True, pull=_PULL)
+            pull = _HISTORY_PULL if schema.roles.history else _PULL
+            intercept, *weights = calibration.logistic_fit(parts[rows], y, rising=True, pull=pull)
             spec = spec.with_changes(weights=tuple(weights), intercept=intercept)
         scores = parts @ spec.weights + spec.intercept
         progress(0.95, "Calibrating")
         method = settings.calibration
         chosen = choose_calibration(scores[rows], y, groups[rows]) if method == "auto" else method
         spec = calibrate(spec, chosen, scores[rows], y)
-    return Fitted(replace(model, spec=spec), folds, scores, development, held)
+    return Fitted(replace(model, spec=spec), folds, scores, development, np.zeros(len(X), bool))
 
 
 def choose_calibration(scores: Array, y: Array, groups: Array) -> Method:
@@ -140,7 +172,7 @@ def _holdout(prepared: Prepared, settings: TrainSettings) -> Array:
         raise ChurnError(
             f'"{settings.holdout_by}" is no modelled date, so it gives no latest period.'
         )
-    held = splits.latest_period(labels, groups, to_floats(column), settings.holdout)
+    held = splits.latest_period(labels, to_floats(column), settings.holdout)
     if len(np.unique(labels[held])) < 2:
         raise ChurnError(
             f'The latest period of "{column.name}" has only one class. Hold out at random.'
@@ -148,9 +180,12 @@ def _holdout(prepared: Prepared, settings: TrainSettings) -> Array:
     return held
 
 
-def _fitters(settings: TrainSettings) -> list[Callable[[Training], Member]]:
+def _fitters(settings: TrainSettings, schema: Schema) -> list[Callable[[Training], Member]]:
     if settings.learner == DEFAULT:
-        return blend.fitters()
+        known = rules.directions(schema.roles.history)
+        signs = {j: known[name] for j, name in enumerate(schema.names) if name in known}
+        monotone = [partial(blend.fit_monotone, signs=signs)] if signs else []
+        return [*blend.fitters(), *monotone]
     if reason := why_not_applicable(settings.learner, settings.treatment):
         raise ChurnError(f"{reason} Choose another treatment.")
     params = settings.params or LEARNERS[settings.learner].quick

@@ -27,6 +27,18 @@ def count_name(history: History, days: int) -> str:
     return f"{noun(history).capitalize()}s in the last {days} days"
 
 
+def missed_name(history: History) -> str:
+    return f"{noun(history).capitalize()}s missed at the usual pace"
+
+
+def fading_name(history: History, half_life: int) -> str:
+    return f"{noun(history).capitalize()}s, fading by half every {half_life} days"
+
+
+def half_lives(history: History) -> tuple[int, int]:
+    return history.window_days, 6 * history.window_days
+
+
 def plan(history: History, buckets: int) -> Plan:
     numbers = history.log.of_kind("number")
     sums = "".join(f", {total(c.slot)} AS {c.slot}" for c in numbers)
@@ -60,7 +72,7 @@ def _rhythm(history: History) -> list[Feature]:
     return [
         Feature(recency_name(history), _SILENCE, usual=usual),
         Feature(usual, _USUAL_GAP),
-        Feature(f"{order.capitalize()}s missed at the usual pace", f"{_SILENCE} * {pace}"),
+        Feature(missed_name(history), f"{_SILENCE} * {pace}"),
         Feature("Silence as a multiple of the longest before", ratio(_SILENCE, "MAX(r.gap)")),
         Feature(f"Days between the last two {order}s", sql.value_if(_LAST, "r.gap"), usual=usual),
         Feature(
@@ -77,10 +89,10 @@ def _frequency(history: History) -> list[Feature]:
         Feature(count_name(history, days), count_if(within(days)))
         for days in sorted({math.ceil(window / 3), window, 2 * window, 4 * window})
     ]
-    for half_life in (window, 3 * window):
+    for half_life in half_lives(history):
         # The exponent is bounded because PostgreSQL refuses a result that underflows.
         weight = f"POWER(0.5, LEAST({ratio('e.as_of - r.day', str(half_life))}, 30))"
-        features.append(Feature(f"{orders}, fading by half every {half_life} days", total(weight)))
+        features.append(Feature(fading_name(history, half_life), total(weight)))
     return [
         *features,
         Feature(f"{orders} a month", ratio("30 * COUNT(*)", f"{_AGE} + {math.ceil(window / 3)}")),

@@ -1,5 +1,7 @@
 """Examples from a row for each customer in each period."""
 
+from itertools import pairwise
+
 from churn_core.data.roles.history import Column, History
 from churn_core.history.queries import sql
 from churn_core.history.queries.sql import Block, Feature, Plan, value_if
@@ -43,6 +45,16 @@ def _ago(periods: int) -> str:
     return f"r.period = e.period - {periods}"
 
 
+def _unchanged_for(value: str) -> str:
+    """For how many periods a value has stood, up to the look-back."""
+    past = [value_if(_ago(periods), value) for periods in range(_LOOK_BACK)]
+    steps = " ".join(
+        f"WHEN COALESCE({newer} - {older}, 1) <> 0 THEN {periods}"
+        for periods, (newer, older) in enumerate(pairwise(past))
+    )
+    return f"CASE {steps} ELSE {_LOOK_BACK - 1} END"
+
+
 def _of_column(column: Column, period: str) -> list[Feature]:
     """The column as it stands and, if it changes, where it has come from."""
     name, value = column.name, f"r.{column.slot}"
@@ -57,6 +69,7 @@ def _of_column(column: Column, period: str) -> list[Feature]:
     return [
         Feature(name, current.sql, usual=usual),
         Feature(f"{name} a {period} before", before),
+        Feature(f"{period.capitalize()}s since {name} changed", _unchanged_for(value)),
         Feature(f"Change in {name} over a {period}", f"{current.sql} - {before}"),
         Feature(f"Change in {name} over 3 {period}s", f"{current.sql} - {earlier}"),
         Feature(f"{name}, average of 3 {period}s", sql.mean_if("r.period > e.period - 3", value)),

@@ -11,6 +11,7 @@ from churn_core._types import Array
 from churn_core.models.blend.design import Design, Ramp, Rate, Raw
 from churn_core.models.blend.members import AdditiveMember, BoostedMember
 from churn_core.models.blend.trees import Trees, import_lightgbm
+from churn_core.models.calibration import logistic_fit
 from churn_core.models.encoding import Term, level_terms
 from churn_core.models.evaluation import splits
 from churn_core.models.member import Member, Training
@@ -85,6 +86,18 @@ def _fit_additive(data: Training) -> AdditiveMember:
             weights=tuple(fitted.coef_[0]), means=tuple(means), base=fitted.intercept_[0]
         )
     )
+
+
+def fit_monotone(data: Training, signs: dict[int, int]) -> AdditiveMember:
+    """A curve for each of a few features that can only rise (sign 1) or fall (−1) with churn."""
+    terms = [term for j in signs for term in _ramps(j, data.X[:, j])]
+    design = Design(terms=tuple(terms))
+    direction = np.array([signs[term.feature] for term in terms])
+    encoded = design.transform(data.X)
+    means = encoded.mean(axis=0)
+    base, *slopes = logistic_fit((encoded - means) * direction, data.y, rising=True, pull=1.0)
+    weights = tuple(slopes * direction)
+    return AdditiveMember(design.with_changes(weights=weights, means=tuple(means), base=base))
 
 
 def _fit_design(

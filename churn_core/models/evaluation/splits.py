@@ -55,7 +55,14 @@ def holdout(labels: Array, groups: Array, share: float = HOLDOUT_SHARE) -> Array
     return held
 
 
-def latest_period(labels: Array, groups: Array, days: Array, share: float) -> Array:
-    """Marks the latest ``share`` of the labelled rows, and the other rows of their groups."""
-    late = days >= np.nanquantile(days[labels >= 0], 1 - share, method="higher")
-    return np.isin(groups, groups[late]) & (labels >= 0)
+def latest_period(labels: Array, days: Array, share: float) -> Array:
+    """Marks the latest dates, which together hold about ``share`` of the labelled rows.
+
+    A customer's earlier rows stay in training, and the later are scored without their fold.
+    """
+    dated = (labels >= 0) & ~np.isnan(days)
+    distinct, counts = np.unique(days[dated], return_counts=True)
+    if len(distinct) < 2:
+        return np.zeros(len(labels), bool)
+    from_here = np.cumsum(counts[::-1])[::-1] / counts.sum()
+    return dated & (days >= distinct[1 + np.argmin(np.abs(from_here[1:] - share))])

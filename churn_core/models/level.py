@@ -1,0 +1,91 @@
+"""Correcting the overall level of risk for season and trend, where past periods support it."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import Literal, Self, get_args
+
+import numpy as np
+
+from churn_core._types import Array, Value
+from churn_core.models.calibration import Calibrator
+
+Method = Literal["none", "trend", "season", "season and trend"]
+_YEAR = 365.25
+_FEWEST_TRIALS = 3
+# A method is taken only if its past errors were at most this share of the simpler one's.
+_MUST_GAIN = 0.6
+
+
+class Offset(Value):
+    """How far a past date's churn was above the model's, in log-odds, and when that was known."""
+
+    as_of: date
+    closes: date
+    log_odds: float
+
+
+class Level(Value):
+    """``trend`` carries the latest offset forward; ``season`` takes those of earlier years."""
+
+    method: Method = "none"
+    offsets: tuple[Offset, ...] = ()
+
+    @classmethod
+    def choose(cls, offsets: Sequence[Offset]) -> Self:
+        """The method that would have forecast the past offsets best, each from those before it."""
+        errors: dict[Method, Array] = {
+            method: np.array([_error(method, offsets, offset) for offset in offsets])
+            for method in get_args(Method)
+        }
+        best: Method = "none"
+        for method, own in errors.items():
+            tried = ~np.isnan(own + errors[best])
+            gains = own[tried].sum() < _MUST_GAIN * errors[best][tried].sum()
+            if tried.sum() >= _FEWEST_TRIALS and gains:
+                best = method
+        return cls(method=best, offsets=tuple(offsets))
+
+    def shift(self, as_of: date) -> float:
+        """The log-odds to add to every score on that date."""
+        return float(np.nan_to_num(_forecast(self.method, self.offsets, as_of)))
+
+
+def offset_of(calibrator: Calibrator, scores: Array, y: Array) -> float:
+    """The shift of the scores at which their mean probability is the real churn rate."""
+    # Half a customer on either side keeps the shift finite where nobody, or everybody, left.
+    rate = (y.sum() + 0.5) / (len(y) + 1)
+    low, high = -4.0, 4.0
+    for _ in range(20):
+        middle = (low + high) / 2
+        low, high = (middle, high) if calibrator(scores + middle).mean() < rate else (low, middle)
+    return (low + high) / 2
+
+
+def _error(method: Method, offsets: Sequence[Offset], actual: Offset) -> float:
+    known = [offset for offset in offsets if offset.closes <= actual.as_of]
+    return (_forecast(method, known, actual.as_of) - actual.log_odds) ** 2
+
+
+def _forecast(method: Method, known: Sequence[Offset], day: date) -> float:
+    """NaN where the method has nothing to go on."""
+    if method == "none":
+        return 0.0
+    if not known:
+        return np.nan
+    latest = known[-1]
+    if method == "trend":
+        return latest.log_odds
+    season = _in_earlier_years(known, day)
+    if method == "season":
+        return season
+    return season + latest.log_odds - _in_earlier_years(known, latest.as_of)
+
+
+def _in_earlier_years(known: Sequence[Offset], day: date) -> float:
+    days = np.array([offset.as_of.toordinal() for offset in known])
+    then = day.toordinal() - _YEAR * np.arange(1, 10)
+    # Two days' grace, so that the first of a month meets itself across a leap year.
+    then = then[(then >= days[0] - 2) & (then <= days[-1] + 2)]
+    if not len(then):
+        return np.nan
+    return float(np.interp(then, days, [offset.log_odds for offset in known]).mean())

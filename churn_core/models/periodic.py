@@ -1,0 +1,202 @@
+"""Training on a history: test on the last periods, then refit on every closed one."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+
+from churn_core._types import Array, Progress, silent
+from churn_core.data.prepare import Prepared
+from churn_core.data.roles.history import AS_OF, History
+from churn_core.history import periods, rules
+from churn_core.history.periods import TimeSplit
+from churn_core.models import calibration, training
+from churn_core.models.backtest import Backtest, TestedPeriod
+from churn_core.models.evaluation import metrics
+from churn_core.models.evaluation.clustered import MeanAuc
+from churn_core.models.level import Level, Offset, offset_of
+from churn_core.models.model import FOLDS, NEW, TrainSettings
+from churn_core.models.training import Fitted, Matrix
+
+TESTED_PERIODS = 6
+# A customer's examples at neighbouring dates are much alike, so more rows add little.
+MOST_EXAMPLES = 75_000
+_MOST_IN_BACKTEST = 40_000
+_BACKTEST_FOLDS = 2
+_FEWEST_CHURNERS = 10
+_CHANCE_ERRORS = 2.58
+
+
+@dataclass(frozen=True)
+class FittedOverTime(Fitted):
+    """``holdout`` is the last period tested, and ``development`` what had closed by then.
+
+    Both have the scores of the model that was tested. ``tested`` is the probability that it gave
+    the holdout, and NaN elsewhere.
+    """
+
+    tested: Array
+    backtest: Backtest | None
+    beats_chance: bool
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """A model fitted to ``learnt``, with its scores of them out of fold and of a later period."""
+
+    split: TimeSplit
+    learnt: Array
+    fitted: Fitted
+    scores: Array
+
+    @property
+    def probability(self) -> Array:
+        return self.fitted.model.spec.calibrator(self.scores)
+
+
+class _Trainer:
+    def __init__(self, prepared: Prepared, history: History, settings: TrainSettings) -> None:
+        self.history, self.settings = history, settings
+        self.data = Matrix.of(prepared, settings)
+        self.days = prepared.table[AS_OF].to_numpy("datetime64[D]")
+
+    def sample(self, rows: Array, most: int) -> Array:
+        """At most so many of the rows, with both outcomes in their real proportion."""
+        if len(rows) <= most:
+            return rows
+        order = np.random.default_rng(self.settings.seed).permutation(rows)
+        order = order[np.argsort(self.data.labels[order], kind="stable")]
+        return np.sort(order[np.linspace(0, len(order) - 1, most).astype(int)])
+
+    def fit(self, rows: Array, folds: int, as_of: date, progress: Progress = silent) -> Fitted:
+        """A model of these rows, at the level that their periods foretell for ``as_of``."""
+        data = self.data.take(rows)
+        folds = max(2, min(folds, periods.smaller_class(data.labels, data.groups)))
+        fitted = training.cross_fit(data, np.ones(len(rows), bool), self.settings, folds, progress)
+        spec = fitted.model.spec
+        offsets = [
+            Offset(
+                as_of=period.as_of,
+                closes=period.closes,
+                log_odds=offset_of(spec.calibrator, fitted.scores[own], data.labels[own]),
+            )
+            for period in self.history.periods
+            if period.closes and (own := self.days[rows] == np.datetime64(period.as_of)).any()
+        ]
+        level = Level.choose(offsets)
+        spec = spec.with_changes(level=level, intercept=spec.intercept + level.shift(as_of))
+        return replace(fitted, model=replace(fitted.model, spec=spec))
+
+    def trial(self, split: TimeSplit) -> _Trial:
+        learnt = self.sample(split.train, _MOST_IN_BACKTEST)
+        fitted = self.fit(learnt, _BACKTEST_FOLDS, split.as_of)
+        scores = fitted.model.log_odds(self.data.X[split.test], np.array(NEW))
+        return _Trial(split, learnt, fitted, scores)
+
+    def mean_auc(self, scored: list[tuple[Array, Array]]) -> MeanAuc:
+        """Each period is given as its rows and their scores."""
+        labels, groups = self.data.labels, self.data.groups
+        return MeanAuc.of([(labels[r], s, groups[r]) for r, s in scored], groups.max() + 1)
+
+    def beats_chance(self, scored: list[tuple[Array, Array]]) -> bool:
+        labels, groups = self.data.labels, self.data.groups
+        scored = [(rows, scores) for rows, scores in scored if len(np.unique(labels[rows])) == 2]
+        if not scored:
+            return False
+        rows, auc = np.concatenate([rows for rows, _ in scored]), self.mean_auc(scored)
+        enough = periods.smaller_class(labels[rows], groups[rows]) >= _FEWEST_CHURNERS
+        return enough and auc.value - _CHANCE_ERRORS * auc.error > 0.5
+
+
+def train(
+    prepared: Prepared, history: History, settings: TrainSettings, progress: Progress = silent
+) -> FittedOverTime:
+    trainer = _Trainer(prepared, history, settings)
+    X, labels = trainer.data.X, trainer.data.labels
+    splits = periods.time_splits(prepared, TESTED_PERIODS, fewest=2) if settings.holdout else []
+    trials = []
+    for number, split in enumerate(splits):
+        progress(0.5 * number / len(splits), f"Testing on {split.as_of}")
+        trials.append(trainer.trial(split))
+    done = 0.5 if splits else 0.0
+    learnt = trainer.sample(np.flatnonzero(labels >= 0), MOST_EXAMPLES)
+    final = trainer.fit(
+        learnt, FOLDS, history.as_of, lambda share, text: progress(done + share * 0.45, text)
+    )
+    scores = _score_every_row(trainer, final, learnt)
+    development, holdout = np.zeros((2, len(X)), bool)
+    tested = np.full(len(X), np.nan)
+    if trials:
+        last = trials[-1]
+        development[last.learnt], holdout[last.split.test] = True, True
+        scores[last.learnt], scores[last.split.test] = last.fitted.scores, last.scores
+        tested[last.split.test] = last.probability
+        evidence = [(trial.split.test, trial.scores) for trial in trials]
+    else:
+        development[learnt] = True
+        dates = [learnt[trainer.days[learnt] == day] for day in np.unique(trainer.days[learnt])]
+        evidence = [(rows, scores[rows]) for rows in dates]
+    # Today's outcome is still open, so every fold model may score every customer.
+    folds = np.full((len(X), len(final.model.members)), NEW, np.int8)
+    backtest = _backtest(prepared, trainer, trials) if trials else None
+    return FittedOverTime(
+        final.model,
+        folds,
+        scores,
+        development,
+        holdout,
+        tested,
+        backtest,
+        trainer.beats_chance(evidence),
+    )
+
+
+def _score_every_row(trainer: _Trainer, final: Fitted, learnt: Array) -> Array:
+    """Closed examples by the members that left their customer out, open ones by all."""
+    data, model = trainer.data, final.model
+    # A customer outside the sample was seen by no member, so the first will do.
+    by_customer = np.zeros((data.groups.max() + 1, len(model.members)), np.int8)
+    by_customer[data.groups[learnt]] = final.folds
+    folds = np.where((data.labels < 0)[:, None], NEW, by_customer[data.groups])
+    scores = model.log_odds(data.X, folds)
+    # The correction of the level is a forecast for the present, so the past goes without it.
+    as_of = trainer.history.as_of
+    scores[trainer.days < np.datetime64(as_of)] -= model.spec.level.shift(as_of)
+    return scores
+
+
+def _backtest(prepared: Prepared, trainer: _Trainer, trials: list[_Trial]) -> Backtest:
+    baselines = [rules.scores(prepared, trainer.history, trial.split) for trial in trials]
+    tested = []
+    for trial, ranked in zip(trials, baselines, strict=True):
+        y, probability = trainer.data.labels[trial.split.test], trial.probability
+        spec = trial.fitted.model.spec
+        scores = metrics.evaluate(y, probability, spec.threshold)
+        tested.append(
+            TestedPeriod(
+                as_of=trial.split.as_of,
+                customers=len(y),
+                churn_rate=y.mean(),
+                predicted_rate=probability.mean(),
+                roc_auc=scores["roc_auc"],
+                baselines={rule: metrics.Ranking.of(y, s).roc_auc() for rule, s in ranked.items()},
+                correction=spec.level.method,
+                scores={**scores, "ece": calibration.ece(y, probability)},
+            )
+        )
+    rows = [trial.split.test for trial in trials]
+    by_rule = {
+        rule: trainer.mean_auc(
+            [(r, ranked[rule]) for r, ranked in zip(rows, baselines, strict=True)]
+        )
+        for rule in baselines[0]
+    }
+    best = max(by_rule, key=lambda rule: by_rule[rule].value)
+    gain = trainer.mean_auc([(t.split.test, t.probability) for t in trials]).minus(by_rule[best])
+    return Backtest(
+        periods=tuple(tested),
+        best_rule=best,
+        gain=gain.value,
+        gain_low=gain.value - 1.96 * gain.error,
+        gain_high=gain.value + 1.96 * gain.error,
+    )
