@@ -115,6 +115,23 @@ def demo_model(_demo_folder, workspace_folder):
     return models.find(Workspace.open(), "telecom sample")
 
 
+@pytest.fixture(scope="session")
+def _postgres_server():
+    from tests import postgres
+
+    if postgres.programs() is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
+    with postgres.server() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres(_postgres_server):
+    """A real server, with an empty schema ``public``."""
+    _postgres_server.run("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    return _postgres_server
+
+
 @pytest.fixture
 def browser():
     from playwright.sync_api import sync_playwright

@@ -8,12 +8,11 @@ import subprocess
 import tempfile
 import time
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 import psycopg
-from psycopg import sql
 
 PASSWORD = "tr0ub4dor-horse"
 _TYPES = {"i": "bigint", "f": "double precision", "b": "boolean", "M": "date"}
@@ -28,11 +27,10 @@ def programs():
 @dataclass(frozen=True)
 class Postgres:
     port: int
-    database: str = "postgres"
 
     @property
     def url(self):
-        return f"postgresql://churn:{PASSWORD}@127.0.0.1:{self.port}/{self.database}"
+        return f"postgresql://churn:{PASSWORD}@127.0.0.1:{self.port}/postgres"
 
     def connect(self):
         return psycopg.connect(self.url, autocommit=True)
@@ -58,10 +56,6 @@ class Postgres:
             connection.cursor().copy(f'COPY "{name}" FROM STDIN (FORMAT csv)') as copy,
         ):
             copy.write(table.to_csv(index=False, header=False))
-
-    def new_database(self, name):
-        self.run(sql.SQL("CREATE DATABASE {}").format(sql.Identifier(name)))
-        return replace(self, database=name)
 
 
 @contextmanager

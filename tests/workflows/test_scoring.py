@@ -58,6 +58,8 @@ def test_next_months_file_may_be_written_another_way(stored, save, telecom_sampl
         "reason_1",
         "reason_2",
         "reason_3",
+        "model",
+        "as_of",
     ]
 
 
