@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -18,8 +17,10 @@ import platformdirs
 from churn_core.data import export
 from churn_core.errors import ChurnError
 from churn_core.workspace import migrations
+from churn_core.workspace.drafts import atomic, clear_abandoned
 
 CATALOGUE = "catalogue.sqlite"
+# What a backup holds beside it. Where a table has the same name, its ids name the subfolders.
 FOLDERS = ("uploads", "datasets", "models", "batches")
 
 
@@ -28,25 +29,18 @@ def now() -> str:
 
 
 def default_root() -> Path:
-    return Path(os.environ.get("CHURN_WORKSPACE") or platformdirs.user_data_dir("churn-workbench"))
+    folder = os.environ.get("CHURN_WORKSPACE") or platformdirs.user_data_dir("churn-workbench")
+    return Path(folder).expanduser()
 
 
-@contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """A temporary path that replaces ``path`` only once it is completely written."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
-            draft = Path(folder) / path.name
-            yield draft
-            with draft.open("rb+") as written:
-                os.fsync(written.fileno())
-            draft.replace(path)
-    except OSError as error:
-        raise ChurnError(
-            f'Could not write "{path}" ({error.strerror or error}). What was stored before is '
-            "unchanged. Check the path and the free disk space, then try again."
-        ) from error
+class Damaged(ChurnError):
+    """The catalogue is cut short, overwritten or gone."""
+
+    def __init__(self, root: Path) -> None:
+        super().__init__(
+            f'The catalogue of the workspace "{root}" is damaged or missing. Set CHURN_WORKSPACE '
+            "to a new folder and bring back a backup with `churn restore FILE.zip`."
+        )
 
 
 def write_export(table: pd.DataFrame, path: Path) -> None:
@@ -73,6 +67,9 @@ class Workspace:
     def _migrate(self) -> None:
         with self.transaction() as db:
             version = db.execute("PRAGMA user_version").fetchone()[0]
+            # SQLite takes an empty file for a new catalogue.
+            if version == 0 and any(self.root.glob("datasets/*/table.parquet")):
+                raise Damaged(self.root)
             if version > len(migrations.MIGRATIONS):
                 raise ChurnError(
                     f"This workspace has format {version}, and this release reads up to "
@@ -95,6 +92,12 @@ class Workspace:
                 f"The workspace could not be used ({error}). What was stored before is "
                 "unchanged. Check its permissions and the free disk space, then try again."
             ) from error
+        except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorname", "").startswith(
+                ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+            ):
+                raise Damaged(self.root) from error
+            raise
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
@@ -131,6 +134,27 @@ class Workspace:
             "SELECT datetime(at), author, action FROM activity ORDER BY rowid DESC LIMIT ?", most
         )
         return pd.DataFrame(map(tuple, rows), columns=["time_utc", "who", "what"])
+
+    def catalogued_kinds(self) -> list[str]:
+        """Those of ``FOLDERS`` whose subfolders are the rows of a table."""
+        tables = {row[0] for row in self.query("SELECT name FROM sqlite_schema")}
+        return [kind for kind in FOLDERS if kind in tables]
+
+    def named_folders(self) -> set[str]:
+        """The folders that the catalogue refers to, as in ``models/1f3a``."""
+        named = {
+            f"{kind}/{row[0]}"
+            for kind in self.catalogued_kinds()
+            for row in self.query(f"SELECT id FROM {kind}")
+        }
+        uploads = self.query("SELECT value FROM datasets, json_each(uploads)")
+        return named | {row[0].rpartition("/")[0] for row in uploads}
+
+    def clear_drafts(self) -> None:
+        """Remove the temporary folders of processes that were killed."""
+        folders = (path for kind in FOLDERS for path in self.root.glob(f"{kind}/**/"))
+        for parent in [self.root, *folders]:
+            clear_abandoned(parent)
 
     def remove(self, kind: str, key: str) -> None:
         """Delete a catalogue row, then its files: a kill between the two leaves nothing broken."""

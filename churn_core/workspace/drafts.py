@@ -1,0 +1,72 @@
+"""Files that are written whole or not at all, and the temporary folders that this takes."""
+
+import os
+import platform
+import re
+import shutil
+import tempfile
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from churn_core.errors import ChurnError
+
+DAY = 24 * 3600
+_PREFIX = ".writing-"
+# A shared folder may hold drafts from other machines, whose process ids mean nothing here.
+_OURS = f"{_PREFIX}{zlib.crc32(platform.node().encode()):x}-"
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """A temporary path that replaces ``path`` only once it is completely written."""
+    try:
+        with scratch(path.parent) as folder:
+            draft = folder / path.name
+            yield draft
+            with draft.open("rb+") as written:
+                os.fsync(written.fileno())
+            draft.replace(path)
+    except OSError as error:
+        raise ChurnError(
+            f'Could not write "{path}" ({error.strerror or error}). What was stored before is '
+            "unchanged. Check the path and the free disk space, then try again."
+        ) from error
+
+
+@contextmanager
+def scratch(parent: Path) -> Iterator[Path]:
+    """A temporary folder, named for this process so that the next can clear it after a kill."""
+    parent.mkdir(parents=True, exist_ok=True)
+    clear_abandoned(parent)
+    with tempfile.TemporaryDirectory(dir=parent, prefix=f"{_OURS}{os.getpid()}-") as folder:
+        yield Path(folder)
+
+
+def clear_abandoned(parent: Path) -> None:
+    """Remove the temporary folders of processes that have died."""
+    for folder in parent.glob(f"{_PREFIX}*"):
+        ours = re.match(rf"{re.escape(_OURS)}(\d+)-", folder.name)
+        abandoned = not birth(int(ours[1])) if ours else is_older(folder, DAY)
+        if abandoned:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def is_older(path: Path, seconds: float) -> bool:
+    """Whether a path was last changed more than so long ago. One that is gone is not."""
+    with suppress(FileNotFoundError):
+        return path.stat().st_mtime < time.time() - seconds
+    return False
+
+
+def birth(pid: int) -> float:
+    """When a live process started, in seconds since 1970; 0 for one that has ended."""
+    try:
+        process = psutil.Process(pid)
+        return 0.0 if process.status() == psutil.STATUS_ZOMBIE else float(process.create_time())
+    except psutil.NoSuchProcess:
+        return 0.0
