@@ -19,8 +19,10 @@ if TYPE_CHECKING:
     from churn_core._api.explain import explain_customer, explanation_quality
     from churn_core._api.reporting import write_report
     from churn_core._api.retain import outcomes, worklist
+    from churn_core._api.revenue import revenue
     from churn_core._api.scoring import drift, score
     from churn_core._api.study import run_study
+    from churn_core._api.uplift import learn_uplift
 
 __all__ = [
     "ChurnError",
@@ -29,7 +31,9 @@ __all__ = [
     "explanation_quality",
     "features",
     "inspect",
+    "learn_uplift",
     "outcomes",
+    "revenue",
     "run_study",
     "score",
     "train",
@@ -43,7 +47,9 @@ _MODULES = {
     "explanation_quality": "explain",
     "features": "build",
     "inspect": "build",
+    "learn_uplift": "uplift",
     "outcomes": "retain",
+    "revenue": "revenue",
     "run_study": "study",
     "score": "scoring",
     "train": "build",

@@ -15,9 +15,12 @@ from churn_core._api.inputs import (
 from churn_core._api.lookup import open_model, open_population
 from churn_core._api.outputs import destination_of
 from churn_core.workflows.operate.results import Destination
+from churn_core.workspace.store import Workspace
 
 if TYPE_CHECKING:
     from churn_core.workflows.operate.score import BatchSource
+    from churn_core.workspace.models import StoredModel
+    from churn_core.workspace.uplift import StoredUplift
 
 
 def score(
@@ -34,12 +37,13 @@ def score(
     """A row for each row of the file: its id, ``churn_probability``, ``flagged`` and reasons.
 
     Then come the ``model``'s version, the ``as_of`` date, and the columns named in ``keep``.
+    An uplift model adds ``best_arm`` and ``uplift``, the fall in that probability under it.
     With ``out`` the table is also written: to a file, or to ``out_table`` at a database URL.
     """
     from churn_core.workflows.operate.score_table import ScoreTable
 
     batch_source = batch_source_of(file, reading)
-    scores = ScoreTable(open_model(model), batch_source, reasons, as_tuple(keep))
+    scores = ScoreTable(_open_either(model), batch_source, reasons, as_tuple(keep))
     destination = out and destination_of(out, out_table, replace_table, batch_source.source)
     table = pd.concat(scores.blocks(), ignore_index=True)
     if destination:
@@ -54,10 +58,23 @@ def stream_scores(
     """Write the scores of a source of any size, and return how many rows they have."""
     from churn_core.workflows.operate.score_table import ScoreTable
 
-    scores = ScoreTable(open_model(model), batch_source, reasons, keep)
+    scores = ScoreTable(_open_either(model), batch_source, reasons, keep)
     scores.write(scores.blocks(), out)
     warn(scores.findings())
     return scores.rows
+
+
+def _open_either(name: str) -> "StoredModel | StoredUplift":
+    """The churn model of this name, or else the uplift model."""
+    from churn_core.workspace import models
+
+    workspace = Workspace.open()
+    if not models.exists(workspace, name):
+        from churn_core.workspace import uplift
+
+        if stored := uplift.lookup(workspace, name):
+            return stored
+    return open_model(name)
 
 
 def drift(file: Input, *, model: str, **reading: Any) -> dict[str, Any]:

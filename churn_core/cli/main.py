@@ -6,7 +6,17 @@ import sys
 
 import typer
 
-from churn_core.cli import build, explain, manage, reporting, retain, scoring, study
+from churn_core.cli import (
+    build,
+    explain,
+    manage,
+    reporting,
+    retain,
+    revenue,
+    scoring,
+    study,
+    uplift,
+)
 from churn_core.cli.paths import with_checked_paths
 from churn_core.errors import ChurnError
 
@@ -16,7 +26,7 @@ cli = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for group in (build, scoring, study, explain, retain, reporting, manage):
+for group in (build, scoring, study, explain, retain, uplift, revenue, reporting, manage):
     for command in group.COMMANDS:
         cli.command()(with_checked_paths(command))
 

@@ -75,6 +75,12 @@ _FORMAT_2: Sequence[Step] = (
         'Its churn window is unknown and its evidence is the training file. Recalibrate it again.'
     ) WHERE json_extract(summary, '$.notes[0]') LIKE 'Recalibrated from %'
     """,
+    """
+    CREATE TABLE uplift (
+        id TEXT PRIMARY KEY, name TEXT NOT NULL, version INTEGER NOT NULL, created TEXT NOT NULL,
+        lineage TEXT, summary TEXT NOT NULL, UNIQUE (name, version)
+    )
+    """,
 )
 
 MIGRATIONS = (_FORMAT_1, _FORMAT_2)

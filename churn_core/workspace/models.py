@@ -246,6 +246,10 @@ def find(workspace: Workspace, name: str) -> StoredModel:
     return _handle(datasets.load(workspace, row["dataset"]), row)
 
 
+def exists(workspace: Workspace, name: str) -> bool:
+    return _meant_by(workspace, name) is not None
+
+
 def _meant_by(workspace: Workspace, name: str) -> Any:
     """The version in use; if that is gone, the latest that ever was; if none was, the first."""
     rows = workspace.query(

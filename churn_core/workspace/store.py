@@ -21,7 +21,7 @@ from churn_core.workspace.drafts import atomic, clear_abandoned
 
 CATALOGUE = "catalogue.sqlite"
 # What a backup holds beside it. Where a table has the same name, its ids name the subfolders.
-FOLDERS = ("uploads", "datasets", "models", "batches")
+FOLDERS = ("uploads", "datasets", "models", "batches", "uplift")
 
 
 def now() -> str:

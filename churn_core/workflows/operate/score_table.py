@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -14,15 +15,23 @@ from churn_core.workflows.operate.score import BatchSource, Scoring
 from churn_core.workspace import sources
 from churn_core.workspace.models import StoredModel
 
+if TYPE_CHECKING:
+    from churn_core.workflows.operate.score_uplift import UpliftScoring
+    from churn_core.workspace.uplift import StoredUplift
+
 
 class ScoreTable:
     def __init__(
-        self, stored: StoredModel, batch_source: BatchSource, reasons: int, keep: Sequence[str] = ()
+        self,
+        stored: "StoredModel | StoredUplift",
+        batch_source: BatchSource,
+        reasons: int,
+        keep: Sequence[str] = (),
     ) -> None:
         self._stored, self._batch_source = stored, batch_source
         self._keeping = Keeping(batch_source.source, keep)
         read = replace(batch_source, source=self._keeping) if keep else batch_source
-        self._scoring = Scoring(stored, read, reasons)
+        self._scoring = _scoring(stored, read, reasons)
         self.rows = 0
 
     def blocks(self) -> Iterator[pd.DataFrame]:
@@ -39,8 +48,18 @@ class ScoreTable:
         return self._scoring.findings()
 
 
+def _scoring(
+    stored: "StoredModel | StoredUplift", batch_source: BatchSource, reasons: int
+) -> "Scoring | UpliftScoring":
+    if isinstance(stored, StoredModel):
+        return Scoring(stored, batch_source, reasons)
+    from churn_core.workflows.operate.score_uplift import UpliftScoring
+
+    return UpliftScoring(stored, batch_source, reasons)
+
+
 def finish(
-    scores: pd.DataFrame, stored: StoredModel, as_of: date, kept: pd.DataFrame
+    scores: pd.DataFrame, stored: "StoredModel | StoredUplift", as_of: date, kept: pd.DataFrame
 ) -> pd.DataFrame:
     """Scores with their ``model`` and ``as_of``, then the ``kept`` columns of the same rows."""
     stamps = {"model": stored.title, "as_of": as_of}

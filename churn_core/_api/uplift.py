@@ -1,0 +1,86 @@
+"""Learning from experiments."""
+
+from typing import TYPE_CHECKING, Any
+
+from churn_core._api.feedback import as_job, warn
+from churn_core._api.inputs import Input, choices_of, source_of
+from churn_core.errors import ChurnError
+from churn_core.workspace.store import Workspace
+
+if TYPE_CHECKING:
+    from churn_core.uplift.evidence import ArmEvidence
+    from churn_core.uplift.experiment import Effect
+    from churn_core.uplift.groups import Group
+
+
+def learn_uplift(
+    file: Input | None = None,
+    *,
+    name: str,
+    arm: str | None = None,
+    control: Any = None,
+    campaign: str | None = None,
+    seed: int = 0,
+    **roles: Any,
+) -> dict[str, Any]:
+    """Learn whom each action keeps, and store the model as the next version of ``name``.
+
+    Give a ``campaign``, or a randomised experiment: a ``file`` whose column ``arm`` says who got
+    which action, with the value ``control`` for those who got none.
+    """
+    from churn_core.workflows.actor import Actor
+    from churn_core.workflows.retain import uplift
+
+    workspace = Workspace.open()
+    uplift.check_name(workspace, name)
+    if not 0 <= seed < 2**31:
+        raise ChurnError(f"The seed cannot be {seed}. Give one from 0 to {2**31 - 1}.")
+    if campaign is not None and file is None and arm is None and control is None:
+        material = uplift.from_campaign(workspace, campaign)
+    elif campaign is None and file is not None and arm is not None and control is not None:
+        design = uplift.Design(arm=arm, control=str(control), choices=choices_of(roles))
+        material = uplift.from_source(source_of(file, roles), design)
+    else:
+        raise ChurnError("Give either a file with --arm and --control, or --campaign alone.")
+    with as_job(f"Learning {name}", name) as progress:
+        stored = uplift.learn(workspace, material, name, Actor.local(), seed, progress)
+    evidence = stored.summary.evidence
+    warn(evidence.findings)
+    return {
+        "name": stored.name,
+        "version": stored.version,
+        "verdict": evidence.verdict,
+        "targeting_helps": evidence.targeting_helps,
+        "randomised": evidence.randomised,
+        "largest_imbalance": evidence.largest_imbalance,
+        "control": {
+            "arm": evidence.control,
+            "customers": evidence.control_customers,
+            "churn_rate": evidence.control_churn_rate,
+        },
+        "features": stored.summary.inputs.names,
+        "arms": [_describe(own) for own in evidence.arms],
+        "groups": [_group(own, group) for own in evidence.arms for group in own.groups],
+        "harmed": [_group(own, own.harmed) for own in evidence.arms if own.harmed],
+        "findings": [finding.model_dump() for finding in evidence.findings],
+    }
+
+
+def _describe(arm: "ArmEvidence") -> dict[str, Any]:
+    return {
+        "arm": arm.name,
+        "customers": arm.customers,
+        "churn_rate": arm.churn_rate,
+        **_effect(arm.effect),
+        "qini_area": arm.qini.area,
+        "targeting_helps": arm.targeting_helps,
+    }
+
+
+def _group(arm: "ArmEvidence", group: "Group") -> dict[str, Any]:
+    who = {"arm": arm.name, "group": group.description, "customers": group.customers}
+    return who | _effect(group.effect)
+
+
+def _effect(effect: "Effect") -> dict[str, float]:
+    return {"effect": effect.size, "effect_low": effect.low, "effect_high": effect.high}

@@ -1,0 +1,112 @@
+"""The money in a canonical log, by customer and month or day. Months count from January 1970."""
+
+import numpy as np
+import pandas as pd
+
+from churn_core._types import Array
+from churn_core.data.names import require
+from churn_core.data.roles.history import History
+from churn_core.errors import ChurnError
+from churn_core.history.log import Log
+from churn_core.history.periods import day_number
+from churn_core.history.queries import BUCKETS
+
+_MOST_SEGMENTS = 50
+
+
+def monthly(log: Log, history: History) -> pd.DataFrame:
+    """Each ``customer`` paid ``amount`` a month from ``first_month`` until before ``stop_month``.
+
+    A subscription counts in the months on whose last day it was live, and a snapshot until the
+    next one. Orders count in their own month, and returns are not taken off.
+    """
+    as_of = day_number(history.as_of)
+    shapes = {"subscriptions": _subscriptions, "snapshots": _snapshots, "events": _orders}
+    rows = shapes[history.shape](log, as_of)
+    return rows[["customer", "first_month", "stop_month", "amount"]].fillna({"amount": 0})
+
+
+def purchases(log: Log, as_of: int, buckets: int = BUCKETS, first_bucket: int = 0) -> pd.DataFrame:
+    """The ``amount`` of each ``customer`` and ``day`` with an order, sorted by both."""
+    return _table(
+        log,
+        f"""SELECT customer, day, COALESCE(SUM(amount), 0) AS amount FROM log
+        WHERE activity = 1 AND day <= {as_of} AND bucket >= {first_bucket} AND bucket < {buckets}
+        GROUP BY customer, day ORDER BY customer, day""",
+    )
+
+
+def repeat_rate(log: Log) -> float:
+    """The share of all buyers who bought on more than one day."""
+    sql = """SELECT AVG(CASE WHEN last_day > first_day THEN 1.0 ELSE 0.0 END) AS rate FROM (
+        SELECT MIN(day) AS first_day, MAX(day) AS last_day FROM log WHERE activity = 1
+        GROUP BY customer) AS buyers"""
+    return float(_table(log, sql).rate[0])
+
+
+def segment_columns(history: History) -> dict[str, tuple[str, str]]:
+    """The relation and slot of each category that customers can be split by."""
+    undated = {f"related_{n}": table for n, table in enumerate(history.related) if not table.date}
+    return {
+        column.name: (relation, column.slot)
+        for relation, layout in {**undated, "log": history.log}.items()
+        for column in layout.of_kind("category")
+    }
+
+
+def first_values(log: Log, history: History, column: str) -> pd.Series:
+    """Each customer's earliest value of one of the ``segment_columns``, by their id."""
+    if not (columns := segment_columns(history)):
+        raise ChurnError(f'"{history.log.name}" has no column of categories to split revenue by.')
+    relation, slot = columns[require(column, columns)]
+    rows = _table(
+        log,
+        f"""SELECT customer, segment FROM (
+            SELECT customer, {slot} AS segment,
+                ROW_NUMBER() OVER (PARTITION BY customer ORDER BY day, {slot}) AS place
+            FROM {relation} WHERE {slot} IS NOT NULL) AS ranked WHERE place = 1""",
+    )
+    common = rows.segment.value_counts().index[:_MOST_SEGMENTS]
+    return rows.segment.where(rows.segment.isin(common), "(other)").set_axis(rows.customer)
+
+
+def _table(log: Log, sql: str) -> pd.DataFrame:
+    return log.query(sql).to_pandas()
+
+
+def _month(days: Array | pd.Series | int) -> Array:
+    return np.asarray(days, int).astype("datetime64[D]").astype("datetime64[M]").astype(int)
+
+
+def _subscriptions(log: Log, as_of: int) -> pd.DataFrame:
+    rows = _table(log, f"SELECT customer, day, end_day, amount FROM log WHERE day <= {as_of}")
+    ended = rows.end_day <= as_of
+    stop = np.where(ended, _month(rows.end_day.fillna(as_of)), _month(as_of) + 1)
+    return rows.assign(first_month=_month(rows.day), stop_month=stop)
+
+
+def _snapshots(log: Log, as_of: int) -> pd.DataFrame:
+    sql = f"SELECT customer, day, period, amount * activity AS amount FROM log WHERE day <= {as_of}"
+    rows = _table(log, sql)
+    days = rows.groupby("period").day.max()
+    first = pd.Series(_month(days), days.index)
+    stop = first.shift(-1, fill_value=int(_month(as_of)) + 1)
+    return rows.assign(first_month=rows.period.map(first), stop_month=rows.period.map(stop))
+
+
+def _orders(log: Log, as_of: int) -> pd.DataFrame:
+    first_day = _table(log, "SELECT MIN(day) AS day FROM log").day[0]
+    numbers = np.arange(_month(first_day), _month(as_of) + 2)
+    days = numbers.astype("datetime64[M]").astype("datetime64[D]").astype(int)
+    months = " UNION ALL ".join(
+        f"SELECT {number} AS number, {start} AS first_day, {min(stop - 1, as_of)} AS last_day"
+        for number, start, stop in zip(numbers, days, days[1:], strict=False)
+    )
+    rows = _table(
+        log,
+        f"""WITH months AS ({months})
+        SELECT customer, number AS first_month, SUM(amount) AS amount
+        FROM log JOIN months ON day BETWEEN first_day AND last_day
+        WHERE activity = 1 GROUP BY customer, number""",
+    )
+    return rows.assign(stop_month=rows.first_month + 1)

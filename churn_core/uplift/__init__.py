@@ -1,0 +1,1 @@
+"""Whom an action changes, learnt from a randomised experiment."""

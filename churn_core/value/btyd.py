@@ -1,0 +1,109 @@
+"""The "buy till you die" models: BG/NBD for how often people buy, Gamma-Gamma for how much.
+
+Both follow Fader, Hardie and Lee (2005). They are written here because ``lifetimes`` is no longer
+maintained and fails to converge on ordinary logs; ``benchmarks/spend.py`` compares the two.
+"""
+
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+from scipy.special import betaln, expit, gammaln, hyp2f1
+
+from churn_core._types import Array, Value
+from churn_core.value.orders import Past
+
+_WEEK = 7
+_DAYS = 1_000_000
+# On a log where nobody leaves, or everyone is alike, the likelihood has no top: this gives it one.
+_PULL = 0.02
+
+
+class Buying(Value):
+    """Rates of buying are Gamma(r, alpha) a week; the chance to stop after an order, Beta(a, b)."""
+
+    r: float
+    alpha: float
+    a: float
+    b: float
+
+    @classmethod
+    def fit(cls, past: Past) -> Self:
+        (repeats, span, age), alike = np.unique(_history(past), axis=1, return_counts=True)
+
+        def log_likelihood(r: float, alpha: float, a: float, b: float) -> float:
+            if_still_buying = (
+                gammaln(r + repeats) - gammaln(r) + r * np.log(alpha)
+                + betaln(a, b + repeats) - betaln(a, b) - (r + repeats) * np.log(alpha + age)
+            )  # fmt: skip
+            stopped = cls(r=r, alpha=alpha, a=a, b=b)._log_odds_stopped(repeats, span, age)
+            return float(alike @ (if_still_buying + np.logaddexp(0, stopped)))
+
+        r, alpha, a, b = _maximise(log_likelihood, (1, 5, 0.8, 3))
+        return cls(r=r, alpha=alpha, a=a, b=b)
+
+    def alive(self, past: Past) -> Array:
+        """The chance that each customer has not yet stopped buying."""
+        return expit(-self._log_odds_stopped(*_history(past)))
+
+    def orders_if_alive(self, past: Past, days: float) -> Array:
+        """The orders expected in the next ``days`` from each customer who has not stopped."""
+        # Many customers are alike in these two, and the hypergeometric function is slow.
+        kinds, kind = np.unique(past.count * _DAYS + past.age, return_inverse=True)
+        repeats, age = kinds // _DAYS - 1, kinds % _DAYS / _WEEK
+        weeks, a = days / _WEEK, self.a
+        z, c = weeks / (self.alpha + age + weeks), a + self.b + repeats - 1
+        # Euler's transformation of the paper's equation 10, which overflows for frequent buyers.
+        remaining = (1 - z) ** (a - 1) * hyp2f1(a + self.b - 1 - self.r, a - 1, c, z)
+        if_never_stopping = (self.r + repeats) / (self.alpha + age) * weeks
+        return np.fmin(c / (a - 1) * (1 - remaining), if_never_stopping).clip(1e-6)[kind]
+
+    def _log_odds_stopped(self, repeats: Array, span: Array, age: Array) -> Array:
+        silence = (self.r + repeats) * np.log((self.alpha + age) / (self.alpha + span))
+        prior = np.log(self.a / (self.b + np.maximum(repeats, 1) - 1))
+        return np.where(repeats > 0, prior + silence, -np.inf)
+
+
+class Sizes(Value):
+    """A customer's mean order is drawn towards ``usual`` as if by ``weight`` more orders."""
+
+    usual: float
+    weight: float
+
+    @classmethod
+    def fit(cls, past: Past) -> Self:
+        unit = max(past.mean_amount.mean(), 1e-9)
+        n, mean = past.count, np.maximum(past.mean_amount / unit, 1e-3)
+
+        def log_likelihood(p: float, q_over_one: float, v: float) -> float:
+            q = 1 + q_over_one
+            return float(
+                np.sum(
+                    -betaln(p * n, q) + q * np.log(v) + p * n * np.log(n * mean)
+                    - (p * n + q) * np.log(n * mean + v)
+                )
+            )  # fmt: skip
+
+        p, q_over_one, v = _maximise(log_likelihood, (4, 2, 0.5))
+        return cls(usual=unit * p * v / q_over_one, weight=q_over_one / p)
+
+    def expected(self, orders: Array, spend: Array) -> Array:
+        """The size of each customer's next order."""
+        return (spend + self.weight * self.usual) / (orders + self.weight)
+
+
+def _history(past: Past) -> Array:
+    """Three rows: repeat orders, weeks from first order to last, and weeks since the first."""
+    return np.array([past.count - 1, (past.age - past.silence) / _WEEK, past.age / _WEEK])
+
+
+def _maximise(log_likelihood: Callable[..., float], start: tuple[float, ...]) -> list[float]:
+    from scipy.optimize import minimize
+
+    origin = np.log(start)
+
+    def loss(logs: Array) -> float:
+        return _PULL * np.sum((logs - origin) ** 2) - log_likelihood(*np.exp(logs))
+
+    bounds = [(value - 7, value + 7) for value in origin]
+    return np.exp(minimize(loss, origin, method="L-BFGS-B", bounds=bounds).x).tolist()

@@ -1,0 +1,62 @@
+"""Lifetime value: the margin on the revenue expected within a horizon, in today's money."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+from pydantic import Field
+
+from churn_core._types import Array, Value
+from churn_core.data.wording import number
+from churn_core.value.btyd import Buying
+from churn_core.value.orders import Past
+from churn_core.value.spells import MONTH_DAYS
+
+_STEPS = 8
+
+
+class Valuation(Value):
+    """All three are the user's to set. ``discount`` is a yearly rate."""
+
+    margin: float = Field(default=0.5, gt=0, le=1)
+    months: float = Field(default=24, gt=0, le=1200)
+    discount: float = Field(default=0.0, ge=0, le=1)
+
+    def today(self, months_ahead: float) -> float:
+        """What 1 of revenue, that many months from now, is worth today as margin."""
+        return float(self.margin * (1 + self.discount) ** (-months_ahead / 12))
+
+    def describe(self) -> str:
+        discounted = f", discounted {100 * self.discount:g}% a year" if self.discount else ""
+        return f"{100 * self.margin:g}% margin over {number(self.months)} months{discounted}"
+
+
+def paying_months(staying: Iterator[Array], terms: Valuation) -> Array:
+    """What 1 of monthly revenue is worth, given the chance of staying for each month to come.
+
+    Within a month, leavers are taken to go evenly, and to pay until they do.
+    """
+    total, before = np.zeros(()), np.ones(())
+    for month, here in enumerate(islice(staying, int(np.ceil(terms.months)))):
+        part = min(terms.months - month, 1)
+        total = total + part * (before + part * (here - before) / 2) * terms.today(month + part / 2)
+        before = here
+    return total
+
+
+def at_constant_risk(risk: Array, window_months: float) -> Iterator[Array]:
+    """The chance of staying for each month to come, if every window is like this one."""
+    monthly, here = (1 - risk) ** (1 / window_months), np.ones(len(risk))
+    while True:
+        here = here * monthly
+        yield here
+
+
+def orders_worth(buying: Buying, past: Past, terms: Valuation) -> Array:
+    """What the coming orders of each customer who is still buying are worth, at 1 an order."""
+    total, before = np.zeros(len(past.who)), np.zeros(len(past.who))
+    for step in range(1, _STEPS + 1):
+        so_far = buying.orders_if_alive(past, terms.months * MONTH_DAYS * step / _STEPS)
+        total += (so_far - before) * terms.today(terms.months * (step - 0.5) / _STEPS)
+        before = so_far
+    return total

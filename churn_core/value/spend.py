@@ -1,0 +1,233 @@
+"""What each customer of an order log will spend in the next window.
+
+Spend is heavy-tailed, so no tree predicts money directly. Every forecast is a multiple of the
+customer's own spending, trees only correct those multiples, and the forecasts are mixed by how
+they did on the log's own past.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from churn_core._types import Array, Value
+from churn_core.value.btyd import Buying, Sizes
+from churn_core.value.lifetime import Valuation, orders_worth
+from churn_core.value.orders import Orders, Past
+
+_DATES = 8
+_YEAR = 364
+# How far the level is expected to stay off for good, and to wander from one window to the next.
+_LASTING, _WANDERING = 0.1, 0.1
+_TREES = {
+    "objective": "poisson", "learning_rate": 0.06, "num_leaves": 6, "min_data_in_leaf": 100,
+    "lambda_l2": 50, "poisson_max_delta_step": 0.1, "max_bin": 63, "verbose": -1,
+    "num_threads": 1, "force_col_wise": True,
+}  # fmt: skip
+_ROUNDS = 80
+_USUAL_MIX = np.array([0.25, 0.25, 0.1, 0.3, 0.1])
+_PRIOR_CUSTOMERS = 50
+_MOST_CUSTOMERS = 12_000
+_FEWEST_BUYERS = 10
+
+
+@dataclass(frozen=True)
+class _Outlook:
+    """A row for each customer: what trees may ask, and the forecasts that need no trees."""
+
+    features: Array
+    orders: Array
+    size: Array
+    recent_size: Array
+    last_window: Array
+    pace: Array
+
+    @classmethod
+    def of(cls, past: Past, buying: Buying, sizes: Sizes, window: int) -> Self:
+        alive = buying.alive(past)
+        orders = (alive * buying.orders_if_alive(past, window)).clip(1e-3)
+        size = sizes.expected(past.count, past.count * past.mean_amount)
+        fast, medium, slow = (past.faded(window * times) for times in (1 / 3, 1, 3))
+        recent_size = (slow.spend + 0.25 * size) / (slow.orders + 0.25)
+        last_window = past.orders.spend(past.as_of - window, past.as_of)
+        pace = window * (medium.spend + 0.1 * size) / (medium.days + window / 3)
+        features = [
+            alive,
+            orders,
+            past.silence,
+            past.silence * past.count / (past.age - past.silence + window / 3),
+            np.minimum(past.count, 10),
+            *(
+                lately.orders * window / (lately.days + window / 6) / orders
+                for lately in (fast, medium)
+            ),
+            last_window / pace,
+            size / sizes.usual,
+            recent_size / size,
+        ]
+        return cls(np.column_stack(features), orders, size, recent_size, last_window, pace)
+
+
+@dataclass(frozen=True)
+class _Lesson(_Outlook):
+    """An outlook from a past date, with the orders and the spend that followed."""
+
+    customer: Array
+    bought: Array
+    spent: Array
+
+    @classmethod
+    def after(cls, past: Past, outlook: _Outlook, orders: Orders, window: int) -> Self:
+        inside = (orders.day > past.as_of) & (orders.day <= past.as_of + window)
+        bought, spent = orders.total(inside), orders.total(inside * orders.amount)
+        return cls(*vars(outlook).values(), past.who, bought[past.who], spent[past.who])
+
+    @classmethod
+    def joined(cls, lessons: list[Self]) -> Self:
+        columns = zip(*(vars(lesson).values() for lesson in lessons), strict=True)
+        return cls(*map(np.concatenate, columns))
+
+    def take(self, rows: Array) -> Self:
+        return type(self)(*(values[rows] for values in vars(self).values()))
+
+    @property
+    def level(self) -> float:
+        """The log of the orders placed over those expected, for all customers together."""
+        return float(np.log((self.bought.sum() + 1) / (self.orders.sum() + 1)))
+
+    def at_level(self, level: float) -> Self:
+        """As if the window had been that busy."""
+        factor = np.exp(level - self.level)
+        return replace(self, bought=self.bought * factor, spent=self.spent * factor)
+
+
+class _Corrections(Value):
+    """Two LightGBM models, for the multiples of the expected orders and of the recent pace."""
+
+    of_orders: str
+    of_pace: str
+
+    @classmethod
+    def fit(cls, lesson: _Lesson) -> Self:
+        import lightgbm
+
+        def trees(actual: Array, expected: Array) -> str:
+            # A trace of an order keeps the trees defined where nobody ever bought again.
+            rows = lightgbm.Dataset(lesson.features, actual + 1e-6, init_score=np.log(expected))
+            return lightgbm.train(_TREES, rows, _ROUNDS).model_to_string()
+
+        # Counted in the customer's own orders, so that no one large buyer decides a tree.
+        size = lesson.recent_size
+        in_orders = np.minimum(lesson.spent / size, 5 * lesson.bought)
+        return cls(
+            of_orders=trees(lesson.bought, lesson.orders),
+            of_pace=trees(in_orders, lesson.pace / size),
+        )
+
+    def forecasts(self, outlook: _Outlook) -> Array:
+        """A column for each of the forecasts that are mixed."""
+        from lightgbm import Booster
+
+        of_orders, of_pace = (
+            Booster(model_str=text).predict(outlook.features, num_threads=1)
+            for text in (self.of_orders, self.of_pace)
+        )
+        return np.column_stack(
+            [
+                outlook.orders * outlook.size,
+                outlook.orders * of_orders * outlook.size,
+                outlook.pace,
+                outlook.pace * of_pace,
+                outlook.last_window,
+            ]
+        )
+
+
+class SpendModel(Value):
+    """Spend is the sum of purchases: returns are not taken off."""
+
+    window_days: int
+    buying: Buying
+    sizes: Sizes
+    corrections: _Corrections
+    mix: tuple[float, ...]
+
+    def predict(self, past: Past) -> Array:
+        """Each customer's expected spend in the window after ``past.as_of``, net of churn."""
+        outlook = _Outlook.of(past, self.buying, self.sizes, self.window_days)
+        return self.corrections.forecasts(outlook) @ np.array(self.mix)
+
+    def lifetime_value(self, past: Past, spend: Array, terms: Valuation) -> Array:
+        """The window's expected ``spend``, carried on as BG/NBD expects each customer to fade."""
+        in_window = self.buying.orders_if_alive(past, self.window_days)
+        return spend * orders_worth(self.buying, past, terms) / in_window
+
+    def value_if_kept(self, past: Past, terms: Valuation) -> Array:
+        """The lifetime value of each customer if they do buy in the window."""
+        size = self.sizes.expected(past.count, past.count * past.mean_amount)
+        in_window = self.buying.orders_if_alive(past, self.window_days)
+        # Orders come about as a Poisson count does, and this one is known not to be 0.
+        extra = in_window / -np.expm1(-in_window) - in_window
+        return size * (orders_worth(self.buying, past, terms) + extra * terms.margin)
+
+
+def fit(orders: Orders, as_of: int, window: int, active_days: int) -> SpendModel | None:
+    """Learn from the windows that had closed by ``as_of``; ``None`` if too few bought in them.
+
+    Later orders play no part. A season would otherwise be learnt as a habit, so each past window
+    is first brought to the level that is expected of the next.
+    """
+    orders = Past.of(orders, as_of).orders.sample(_MOST_CUSTOMERS)
+    before = orders.total(orders.day <= as_of - window) > 0
+    if np.count_nonzero(orders.spend(as_of - window, as_of)[before]) < _FEWEST_BUYERS:
+        return None
+    everyone = Past.of(orders, as_of)
+    buying, sizes = Buying.fit(everyone), Sizes.fit(everyone)
+
+    def lesson_of(day: int) -> _Lesson:
+        past = Past.of(orders, day, active_days)
+        return _Lesson.after(past, _Outlook.of(past, buying, sizes, window), orders, window)
+
+    latest, earliest = as_of - window, orders.day.min() + min(window, 60)
+    reach = int(np.clip(latest - earliest, 0, _YEAR * (1 - 1 / _DATES)))
+    dates = min(_DATES, 1 + 3 * reach // window)
+    lessons = [lesson_of(latest - back) for back in np.linspace(0, reach, dates).astype(int)]
+    if not (lessons := [lesson for lesson in lessons if len(lesson.spent) >= _FEWEST_BUYERS]):
+        return None
+    levels = np.array([lesson.level for lesson in lessons])
+    level = _lasting_level(levels, windows=1 + reach / window)
+    if window <= _YEAR <= as_of - earliest:
+        season = lesson_of(as_of - _YEAR).level - levels.mean()
+        level += season * levels.var() / (levels.var() + _WANDERING**2)
+    lesson = _Lesson.joined([lesson.at_level(level) for lesson in lessons])
+
+    unseen = np.empty((len(lesson.spent), len(_USUAL_MIX)))
+    even = np.unique(lesson.customer, return_inverse=True)[1] % 2 == 0
+    for half in (even, ~even):
+        unseen[half] = _Corrections.fit(lesson.take(~half)).forecasts(lesson.take(half))
+    return SpendModel(
+        window_days=window,
+        buying=buying,
+        sizes=sizes,
+        corrections=_Corrections.fit(lesson),
+        mix=_mix(unseen, lesson.spent).tolist(),
+    )
+
+
+def _lasting_level(levels: Array, windows: float) -> float:
+    """The part of the past windows' mean level that is likely to hold in the next."""
+    doubt = (_WANDERING**2 + 4 * levels.var()) / windows
+    return float(levels.mean() * _LASTING**2 / (_LASTING**2 + doubt))
+
+
+def _mix(forecasts: Array, spent: Array) -> Array:
+    """Weights, none negative, drawn towards the usual ones as far as the past leaves doubt."""
+    from scipy.optimize import nnls
+
+    usual = forecasts @ _USUAL_MIX
+    # Errors grow with spend. Unweighted, the few largest buyers would choose for everyone.
+    weights = 1 / np.sqrt(usual + usual.mean())
+    noise = np.sqrt(np.average(((usual - spent) * weights) ** 2, weights=(usual * weights) ** 2))
+    pull = noise * np.sqrt(_PRIOR_CUSTOMERS) * np.eye(len(_USUAL_MIX))
+    rows = np.vstack([forecasts * weights[:, None], pull])
+    return nnls(rows, np.concatenate([spent * weights, pull @ _USUAL_MIX]))[0]

@@ -1,0 +1,123 @@
+"""Where revenue came from and went, month by month and cohort by cohort."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from churn_core._types import Value
+from churn_core.data import wording
+from churn_core.history import money
+from churn_core.value import bridge, cohorts
+from churn_core.value.bridge import UNITS, Payments
+from churn_core.workflows.understand.books import Books
+
+
+class Segment(Value):
+    """The customers whose first value of ``column`` was ``level``."""
+
+    column: str
+    level: str
+
+
+@dataclass(frozen=True)
+class Revenue:
+    """``months`` is the bridge where revenue recurs, and for an order log its sales by month."""
+
+    recurring: bool
+    months: pd.DataFrame
+    cohorts: pd.DataFrame
+    notes: tuple[str, ...]
+
+    def verdict(self, currency: str) -> str:
+        last = self.months.iloc[-1]
+        if not self.recurring:
+            year = self.months.tail(12)
+            share = year.returning.sum() / (year.revenue.sum() or 1)
+            return (
+                f"Customers who had bought in an earlier month brought {share:.0%} of the "
+                f"{wording.money(year.revenue.sum(), currency)} of revenue in the last "
+                f"{wording.count(len(year), 'month')}."
+            )
+        size = f"Recurring revenue is {wording.money(last.end, currency)} a month."
+        if pd.isna(last.nrr):
+            return f"{size} Nobody was paying a year ago, so there is no yearly retention yet."
+        return (
+            f"{size} The customers of a year ago now pay {last.nrr:.0%} of what they did, "
+            f"or {last.grr:.0%} without their upgrades."
+        )
+
+
+def summarise(books: Books, segment: Segment | None = None) -> Revenue:
+    payments = _payments(books, segment)
+    return Revenue(
+        books.recurring, _months(books, payments), cohorts.cohorts(payments), _notes(books)
+    )
+
+
+def segment_columns(books: Books) -> list[str]:
+    return list(money.segment_columns(books.history))
+
+
+def repeat_rate(books: Books) -> float:
+    """The share of an order log's customers who bought on more than one day."""
+    return money.repeat_rate(books.log)
+
+
+def by_segment(books: Books, column: str) -> pd.DataFrame:
+    """A row for each ``segment`` with its last month, the largest first."""
+    segments = books.segments(column)
+    rows = [
+        {
+            "segment": level,
+            **_months(books, books.payments.of((segments == level).to_numpy())).iloc[-1],
+        }
+        for level in segments.unique()
+    ]
+    size = "end" if books.recurring else "revenue"
+    return pd.DataFrame(rows).sort_values(size, ascending=False, ignore_index=True)
+
+
+def behind_movement(books: Books, segment: Segment | None, month: str, name: str) -> pd.DataFrame:
+    """The customers who make up one figure of ``Revenue.months``, the largest ``amount`` first."""
+    payments, number = _payments(books, segment), bridge.month_number(month)
+    if books.recurring:
+        moved = bridge.movements(payments, number)
+        return _customers(books, amount=moved[name], start=moved["start"], end=moved["end"])
+    totals, earlier = payments.totals(number), payments.cohort < number
+    return _customers(books, amount=np.where(earlier == (name == "returning"), totals, 0))
+
+
+def behind_cohort(books: Books, segment: Segment | None, cohort: str, age: int) -> pd.DataFrame:
+    """A cohort's customers, with the ``amount`` of its first month and what they paid ``later``."""
+    payments, number = _payments(books, segment), bridge.month_number(cohort)
+    first = np.where(payments.cohort == number, payments.totals(number), 0)
+    return _customers(books, amount=first, later=payments.totals(number + age))
+
+
+def _payments(books: Books, segment: Segment | None) -> Payments:
+    if segment is None:
+        return books.payments
+    return books.payments.of((books.segments(segment.column) == segment.level).to_numpy())
+
+
+def _months(books: Books, payments: Payments) -> pd.DataFrame:
+    return bridge.bridge(payments) if books.recurring else cohorts.sales(payments)
+
+
+def _customers(books: Books, **amounts: np.ndarray) -> pd.DataFrame:
+    table = pd.DataFrame(amounts, books.ids.rename(books.history.log.customer)) / UNITS
+    return table[table.amount > 0].sort_values("amount", ascending=False).reset_index()
+
+
+def _notes(books: Books) -> tuple[str, ...]:
+    column = f'"{books.history.log.amount}"'
+    if books.recurring:
+        notes = [f"Sums are revenue a month, from {column} on each month's last day."]
+    else:
+        notes = [f"Sums are revenue in each month, from {column}, before returns."]
+    if books.history.shape != "subscriptions":
+        notes.append("The first month counts everyone as new, as the file shows nothing earlier.")
+    if books.ends_mid_month:
+        notes.append(f"The last month is counted up to {books.as_of}.")
+    return tuple(notes)
