@@ -16,6 +16,8 @@ from churn_core.workspace.store import Workspace
 if TYPE_CHECKING:
     import pandas as pd
 
+    from churn_core.workspace.models import StoredModel
+
 
 def inspect(file: Input, **roles: Any) -> dict[str, Any]:
     """How a file is read, what each column is for, and what is wrong with it. Stores nothing.
@@ -117,6 +119,7 @@ def train(
         "in_use": promote,
         "learner": settings.learner,
         "treatment": settings.treatment,
+        **_backtest(stored),
         **stored.summary.model_dump(
             mode="json",
             include={
@@ -128,4 +131,21 @@ def train(
                 "beats_chance",
             },
         ),
+    }
+
+
+def _backtest(stored: "StoredModel") -> dict[str, Any]:
+    """For a history: each period tested, and whether the model beat the best simple rule."""
+    history, backtest = stored.roles.history, stored.summary.backtest
+    if history is None:
+        return {}
+    periods = backtest.periods if backtest else ()
+    return {
+        "shape": history.shape,
+        "as_of": history.as_of.isoformat(),
+        "window_days": history.window_days,
+        "active_days": history.active_days,
+        "correction": stored.spec.level.method,
+        "backtest": [period.model_dump(mode="json", exclude={"scores"}) for period in periods],
+        "beats_rule": backtest.beats_rule if backtest else None,
     }

@@ -53,21 +53,15 @@ def add_all(
         waiting = [other for other in waiting if other is not reader]
         layout, objections = _recognise(reader, link, choices)
         relation = f"related_{len(stored) - 1}"
-        findings += [*objections, *store(reader, layout, relation, stored, log, as_of)]
+        findings += [*objections, *canonical.write_draft(reader, layout, None, log).findings]
+        canonical.settle(log, relation, under_customers(layout, stored), as_of)
+        findings.append(_joined(reader, layout, relation, log, as_of))
         stored[relation] = columns.described(layout, log, relation)
     return tuple(stored.values())[1:], findings
 
 
-def store(
-    reader: Reader,
-    layout: Layout,
-    relation: str,
-    stored: dict[str, Layout],
-    log: LogFiles,
-    as_of: date,
-) -> list[Finding]:
-    """Write one table under its customers' ids. ``stored`` has the relations already written."""
-    findings = list(canonical.write_draft(reader, layout, None, log).findings)
+def under_customers(layout: Layout, stored: dict[str, Layout]) -> str:
+    """A query for the draft's rows under their customers' ids, found in the relations stored."""
     if layout.through is None:
         owners = "SELECT DISTINCT customer, customer AS link, NULL AS since FROM log"
     else:
@@ -77,21 +71,23 @@ def store(
             SELECT arg_min(customer, (day, customer)) AS customer, {slot} AS link, MIN(day) AS since
             FROM {layout.through} GROUP BY {slot}"""
     # A row cannot be known as a customer's before the record that links it to them exists.
-    rows = f"""
+    return f"""
         SELECT d.* REPLACE (
             o.customer AS customer,
             CASE WHEN d.day < o.since THEN o.since ELSE d.day END AS day)
         FROM draft d JOIN ({owners}) o ON d.customer = o.link"""
-    canonical.settle(log, relation, rows, as_of)
+
+
+def _joined(reader: Reader, layout: Layout, relation: str, log: LogFiles, as_of: date) -> Finding:
     joined = log.query(f"SELECT COUNT(*) FROM {relation}")[0][0].as_py()
     if not joined:
         message = (
             f'No row of "{reader.source.name}" up to {as_of} matches a "{layout.customer}" of the '
             "history, so it adds nothing. Check that the ids are written alike."
         )
-        return [*findings, found("related_unmatched", "warning", message)]
+        return found("related_unmatched", "warning", message)
     message = f'Joined {count(joined, "row")} of "{reader.source.name}" by "{layout.customer}".'
-    return [*findings, found("related_joined", "info", message)]
+    return found("related_joined", "info", message)
 
 
 def _link(reader: Reader, stored: dict[str, Layout]) -> tuple[str, str | None] | None:

@@ -1,10 +1,11 @@
 """How a model did on periods that came after everything it had learnt from."""
 
+from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 
-from churn_core._types import Value
+from churn_core._types import Array, Value
 from churn_core.data.wording import count, signed
 from churn_core.models import level
 
@@ -55,3 +56,12 @@ class Backtest(Value):
             f"{signed(self.gain_high)}). Its churn forecast was off by "
             f"{100 * self.rate_error:.1f} points on average."
         )
+
+
+@dataclass(frozen=True)
+class OverTime:
+    """What training on a history adds. ``tested`` is the holdout's probability, else NaN."""
+
+    backtest: Backtest | None
+    tested: Array
+    beats_chance: bool

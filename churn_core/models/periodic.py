@@ -11,7 +11,7 @@ from churn_core.data.roles.history import AS_OF, History
 from churn_core.history import periods, rules
 from churn_core.history.periods import TimeSplit
 from churn_core.models import calibration, training
-from churn_core.models.backtest import Backtest, TestedPeriod
+from churn_core.models.backtest import Backtest, OverTime, TestedPeriod
 from churn_core.models.evaluation import metrics
 from churn_core.models.evaluation.clustered import MeanAuc
 from churn_core.models.level import Level, Offset, offset_of
@@ -20,24 +20,11 @@ from churn_core.models.training import Fitted, Matrix
 
 TESTED_PERIODS = 6
 # A customer's examples at neighbouring dates are much alike, so more rows add little.
-MOST_EXAMPLES = 75_000
-_MOST_IN_BACKTEST = 40_000
+MOST_EXAMPLES = 50_000
+_MOST_IN_BACKTEST = 25_000
 _BACKTEST_FOLDS = 2
 _FEWEST_CHURNERS = 10
 _CHANCE_ERRORS = 2.58
-
-
-@dataclass(frozen=True)
-class FittedOverTime(Fitted):
-    """``holdout`` is the last period tested, and ``development`` what had closed by then.
-
-    Both have the scores of the model that was tested. ``tested`` is the probability that it gave
-    the holdout, and NaN elsewhere.
-    """
-
-    tested: Array
-    backtest: Backtest | None
-    beats_chance: bool
 
 
 @dataclass(frozen=True)
@@ -110,7 +97,11 @@ class _Trainer:
 
 def train(
     prepared: Prepared, history: History, settings: TrainSettings, progress: Progress = silent
-) -> FittedOverTime:
+) -> Fitted:
+    """The holdout is the last period tested, and the development rows what had closed by then.
+
+    Both keep the scores of the model that was tested, which had seen no later outcome.
+    """
     trainer = _Trainer(prepared, history, settings)
     X, labels = trainer.data.X, trainer.data.labels
     splits = periods.time_splits(prepared, TESTED_PERIODS, fewest=2) if settings.holdout else []
@@ -139,16 +130,8 @@ def train(
     # Today's outcome is still open, so every fold model may score every customer.
     folds = np.full((len(X), len(final.model.members)), NEW, np.int8)
     backtest = _backtest(prepared, trainer, trials) if trials else None
-    return FittedOverTime(
-        final.model,
-        folds,
-        scores,
-        development,
-        holdout,
-        tested,
-        backtest,
-        trainer.beats_chance(evidence),
-    )
+    over_time = OverTime(backtest, tested, trainer.beats_chance(evidence))
+    return Fitted(final.model, folds, scores, development, holdout, over_time)
 
 
 def _score_every_row(trainer: _Trainer, final: Fitted, learnt: Array) -> Array:

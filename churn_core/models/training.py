@@ -16,6 +16,7 @@ from churn_core.errors import ChurnError
 from churn_core.history import rules
 from churn_core.history.periods import smaller_class
 from churn_core.models import calibration
+from churn_core.models.backtest import OverTime
 from churn_core.models.blend import fitting as blend
 from churn_core.models.calibration import Calibrator, Method
 from churn_core.models.evaluation import splits
@@ -44,6 +45,7 @@ class Fitted:
     scores: Array
     development: Array
     holdout: Array
+    over_time: OverTime | None = None
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from churn_core.data.roles.groups import latest_rows
 from churn_core.errors import ChurnError
 from churn_core.explain.rates import PastRates
 from churn_core.explain.reasons import LISTED_REASONS, Reasons
+from churn_core.models.model import ChurnModel
 from churn_core.retention.rules import Audience
 from churn_core.workspace import batches, datasets, labels
 from churn_core.workspace.batches import Batch
@@ -47,6 +48,11 @@ class Population:
     @property
     def as_of(self) -> date | None:
         return self.batch.summary.as_of if self.batch else self.roles.as_of
+
+    @cached_property
+    def model(self) -> ChurnModel:
+        """The stored model, at the level of risk of these customers' date."""
+        return self.stored.model.on(self.as_of)
 
     @cached_property
     def labels(self) -> Array:
@@ -80,7 +86,7 @@ class Population:
             return self.stored.spec.calibrator(self.stored.rows.score.to_numpy())
         if self._kept_scores.exists():
             return pd.read_parquet(self._kept_scores).probability.to_numpy()
-        return self.stored.model.probability(self.matrix(slice(None)), self.folds)
+        return self.model.probability(self.matrix(slice(None)), self.folds)
 
     def keep_scores(self) -> None:
         """Store a batch's scores beside the model, so that pages need not compute them again."""
@@ -122,7 +128,7 @@ class Population:
         return self.stored.spec.inputs.matrix(self.table.iloc[rows], self.as_of)
 
     def shap(self, rows: Array) -> Array:
-        return self.stored.model.shap(self.matrix(rows), self.folds[rows])[0]
+        return self.model.shap(self.matrix(rows), self.folds[rows])[0]
 
     @cached_property
     def rates(self) -> PastRates:
@@ -184,7 +190,13 @@ class Evidence(Population):
 
     @cached_property
     def latest(self) -> Array:
-        return np.ones(len(self.rows), bool) if self.stored.outcomes else self.stored.dataset.latest
+        if self.stored.outcomes:
+            return np.ones(len(self.rows), bool)
+        if self.roles.history:
+            # Today's rows have no outcome yet: the last date that was learnt from stands in.
+            days = self.table[self.roles.period]
+            return (days == days[self.rows.development].max()).to_numpy()
+        return self.stored.dataset.latest
 
     @cached_property
     def folds(self) -> Array:
@@ -194,7 +206,10 @@ class Evidence(Population):
 
     @cached_property
     def probability(self) -> Array:
-        return self.stored.spec.calibrator(self.rows.score.to_numpy())
+        probability = self.stored.spec.calibrator(self.rows.score.to_numpy())
+        if "tested" not in self.rows:
+            return probability
+        return np.where(self.rows.holdout, self.rows.tested, probability)
 
 
 def locate(stored: StoredModel, customer: str) -> tuple[Population, int]:
@@ -203,6 +218,11 @@ def locate(stored: StoredModel, customer: str) -> tuple[Population, int]:
     for people in chain([Population.current(stored), Population(stored)], later):
         if (row := people.row_of(customer)) is not None:
             return people, row
+    if stored.roles.history:
+        raise ChurnError(
+            f'There is no active customer "{customer}" on {Population.current(stored).as_of}. '
+            "Check the id: those who had left by then have no risk."
+        )
     raise ChurnError(
         f'There is no customer "{customer}" in column "{people.ids.name}". Check the id.'
     )

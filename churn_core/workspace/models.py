@@ -15,6 +15,7 @@ from churn_core._types import Array, Value
 from churn_core.data.roles import Roles
 from churn_core.data.wording import quoted
 from churn_core.errors import ChurnError
+from churn_core.models.backtest import Backtest
 from churn_core.models.calibration import Method
 from churn_core.models.known import KnownCustomers
 from churn_core.models.model import ChurnModel, ScorerSpec, TrainSettings
@@ -67,6 +68,7 @@ class Summary(Value):
     libraries: dict[str, str]
     notes: tuple[str, ...] = ()
     cross_fitted: bool = False
+    backtest: Backtest | None = None
     recalibration: Recalibration | None = None
 
     @property

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import expit
 
 from churn_core._types import Array
+from churn_core.data.roles.history import AS_OF
 from churn_core.data.summaries import bands
 from churn_core.data.wording import in_ten, signed
 from churn_core.models import calibration
@@ -40,6 +41,13 @@ class Scored:
 def _scored(stored: StoredModel, part: str, source: str) -> Scored:
     past = Evidence(stored)
     rows = np.flatnonzero(past.rows[part])
+    if stored.roles.history:
+        days = past.table[AS_OF].iloc[rows]
+        source = (
+            f"customers active on {days.max().date()}, scored by a model that knew nothing later"
+            if part == "holdout"
+            else f"examples up to {days.max().date()}, scored out of fold"
+        )
     if stored.outcomes and (recalibration := stored.summary.recalibration):
         source = f"{source} with outcomes in {recalibration.batch}"
     return Scored(
@@ -68,8 +76,9 @@ def in_plain_words(stored: StoredModel) -> str:
     if not stored.summary.beats_chance:
         return models.NO_BETTER_THAN_CHANCE
     scores = stored.summary.holdout or stored.summary.out_of_fold
+    tested = "In the last period tested" if stored.summary.backtest else "On customers it never saw"
     return (
-        f"On customers it never saw, the model catches {in_ten(scores['recall'])} who leave, "
+        f"{tested}, the model catches {in_ten(scores['recall'])} who leave, "
         f"and {in_ten(scores['precision'])} of those it flags do leave."
     )
 

@@ -1,5 +1,7 @@
 """Taking in a file and training models on it."""
 
+from typing import TYPE_CHECKING
+
 import pandas as pd
 
 from churn_core._types import Progress, silent
@@ -8,15 +10,23 @@ from churn_core.data.options import Choices
 from churn_core.data.sources import Source
 from churn_core.errors import ChurnError
 from churn_core.models.learners import DEFAULT, LEARNERS, check_names
-from churn_core.models.model import FOLDS, ChurnModel, TrainSettings
+from churn_core.models.model import FOLDS, TrainSettings
 from churn_core.models.treatments import TREATMENTS
 from churn_core.workflows.actor import Actor, Right
 from churn_core.workflows.build.summary import summarise
 from churn_core.workflows.operate import background
 from churn_core.workspace import datasets, models
 from churn_core.workspace.datasets import Dataset, Origin
-from churn_core.workspace.models import StoredModel
+from churn_core.workspace.models import StoredModel, Summary
 from churn_core.workspace.store import Workspace
+
+if TYPE_CHECKING:
+    from churn_core.models.training import Fitted
+
+_UNTESTED = (
+    "The history is too short to test this model on a later period, so its figures come from the "
+    "periods that it learnt from. Export a longer history, or choose a shorter window."
+)
 
 
 def display_name(file_name: str) -> str:
@@ -63,25 +73,49 @@ def train(
     if not name.strip():
         raise ChurnError("A model needs a name.")
     settings, prepared = checked(settings), dataset.prepared
-    model, rows = fit(dataset, settings, progress)
+    fitted = fit(dataset, settings, progress)
+    rows = rows_of(fitted)
     if rows.development.sum() * (1 - 1 / FOLDS) > (limit := training.most_rows(settings)):
         notes = (*notes, f"Each fold model was fitted on a stratified sample of {limit:,} rows.")
-    summary = summarise(model.spec, rows, prepared.labels, prepared.groups, settings)
-    stored = models.save(dataset, name.strip(), model, rows, summary.with_changes(notes=notes))
+    summary = summarise(fitted.model.spec, rows, prepared.labels, prepared.groups, settings)
+    summary = with_backtest(summary.with_changes(notes=notes), fitted)
+    stored = models.save(dataset, name.strip(), fitted.model, rows, summary)
     dataset.workspace.log(actor.name, f"Trained model {stored.title}")
     return stored
 
 
-def fit(
-    dataset: Dataset, settings: TrainSettings, progress: Progress = silent
-) -> tuple[ChurnModel, pd.DataFrame]:
-    """The fitted model, and the table that ``StoredModel.rows`` describes."""
-    from churn_core.models import training
+def fit(dataset: Dataset, settings: TrainSettings, progress: Progress = silent) -> "Fitted":
+    """With several dates, time decides what is learnt from and what reports."""
+    from churn_core.models import periodic, training
 
-    fitted = training.train(dataset.prepared, settings, progress)
+    if history := dataset.roles.history:
+        return periodic.train(dataset.prepared, history, settings, progress)
+    return training.train(dataset.prepared, settings, progress)
+
+
+def rows_of(fitted: "Fitted") -> pd.DataFrame:
+    """The table that ``StoredModel.rows`` describes."""
     parts = {"score": fitted.scores, "development": fitted.development, "holdout": fitted.holdout}
     folds = {f"fold_{component}": column for component, column in enumerate(fitted.folds.T)}
-    return fitted.model, pd.DataFrame(parts | folds)
+    tested = {"tested": fitted.over_time.tested} if fitted.over_time else {}
+    return pd.DataFrame(parts | folds | tested)
+
+
+def with_backtest(summary: Summary, fitted: "Fitted") -> Summary:
+    """On a history, later periods judge the model, and the last of them is its holdout."""
+    if fitted.over_time is None:
+        return summary
+    backtest, notes = fitted.over_time.backtest, summary.notes
+    if backtest is None and summary.settings.holdout:
+        notes = (*notes, _UNTESTED)
+    elif backtest and fitted.over_time.beats_chance and not backtest.beats_rule:
+        notes = (*notes, backtest.verdict)
+    return summary.with_changes(
+        backtest=backtest,
+        holdout=backtest.periods[-1].scores if backtest else None,
+        beats_chance=fitted.over_time.beats_chance,
+        notes=notes,
+    )
 
 
 def name_for(dataset: Dataset) -> str:

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from churn_core._types import Array
-from churn_core.data import export
 from churn_core.data.batch import BatchReader
 from churn_core.data.findings import Finding, found
 from churn_core.data.ids import IdIndex
@@ -18,10 +17,15 @@ from churn_core.data.options import ReadOptions
 from churn_core.data.roles import ROW
 from churn_core.data.sources import Source
 from churn_core.explain.reasons import Reasons
+from churn_core.history.log import LogFiles
 from churn_core.workflows.population import Population
 from churn_core.workspace import campaigns
 from churn_core.workspace.models import StoredModel
-from churn_core.workspace.store import atomic
+
+if TYPE_CHECKING:
+    from churn_core.history.later import Later
+
+_BLOCK_ROWS = 65_536
 
 
 @dataclass(frozen=True)
@@ -33,17 +37,54 @@ class BatchSource:
     as_of: date | None = None
 
 
+def read_later(
+    stored: StoredModel, batch_source: BatchSource, base: LogFiles | None = None
+) -> "Later":
+    """A later export of the model's history: alone, or added to the log ``base``."""
+    from churn_core.history import later
+
+    history = stored.roles.history
+    assert history is not None
+    source, options, as_of = batch_source.source, batch_source.options, batch_source.as_of
+    return later.read(history, base or stored.dataset.log, source, options, as_of, base is not None)
+
+
+@dataclass(frozen=True)
+class _ActiveCustomers:
+    """A history's active customers, offered as ``BatchReader`` offers a file's rows."""
+
+    later: "Later"
+
+    def blocks(self) -> Iterator[pd.DataFrame]:
+        table = self.later.active
+        for start in range(0, len(table), _BLOCK_ROWS):
+            yield table.iloc[start : start + _BLOCK_ROWS].reset_index(drop=True)
+
+    def as_of(self) -> date:
+        return self.later.as_of
+
+    def findings(self) -> list[Finding]:
+        return list(self.later.findings)
+
+
 class Scoring:
+    """Scores a file's rows or, for a model of a history, the customers active in it."""
+
     def __init__(self, stored: StoredModel, batch_source: BatchSource, reasons: int) -> None:
         self._stored, self._batch_source, self._reasons = stored, batch_source, reasons
         roles = stored.dataset.roles
         keys = list(filter(None, (roles.id, roles.group)))
-        self._file = BatchReader(
-            batch_source.source,
-            batch_source.options,
-            stored.dataset.prepared,
-            stored.summary.features,
-            keys,
+        self.later = read_later(stored, batch_source) if roles.history else None
+        self._file = (
+            _ActiveCustomers(self.later)
+            if self.later
+            else BatchReader(
+                batch_source.source,
+                batch_source.options,
+                stored.dataset.prepared,
+                stored.summary.features,
+                keys,
+            )
         )
         self._nameless = False
         self.rows = 0
@@ -55,26 +96,23 @@ class Scoring:
     def blocks(self) -> Iterator[pd.DataFrame]:
         stored, key = self._stored, self._stored.dataset.roles.id
         as_of = self._batch_source.as_of or self._file.as_of()
-        known = stored.known
+        known, model = stored.known, stored.model.on(as_of)
         controls = list(campaigns.in_open_campaigns(stored.dataset, campaigns.CONTROL))
         for table in self._file.blocks():
             self._nameless = key is not None and key not in table.columns
             numbers = pd.Series(np.arange(1, len(table) + 1) + self.rows, name=ROW)
             X, folds = stored.spec.inputs.matrix(table, as_of), known.folds(table)
-            scores = _scores(stored, table.get(key, numbers), stored.model.probability(X, folds))
+            scores = _scores(stored, table.get(key, numbers), model.probability(X, folds))
             if self._reasons:
-                values, _ = stored.model.shap(X, folds)
+                values, _ = model.shap(X, folds)
                 scores = scores.join(self._wording.table(X, values, self._reasons))
             if controls:
                 ids = scores.iloc[:, 0].astype("str")
                 scores["do_not_contact"] = IdIndex(pd.Series(controls)).find(ids) >= 0
+            if self.later:
+                scores["as_of"] = self.later.as_of
             self.rows += len(table)
             yield scores
-
-    def write(self, out: Path) -> None:
-        export.check_extension(out)
-        with atomic(out) as draft:
-            export.write(self.blocks(), draft)
 
     def findings(self) -> list[Finding]:
         message = f'There is no column "{self._stored.dataset.roles.id}", so rows are numbered.'

@@ -1,0 +1,150 @@
+"""A later export, read in the terms of the history that a model was trained on."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+
+import pandas as pd
+
+from churn_core.data.findings import Finding, found
+from churn_core.data.names import match
+from churn_core.data.options import ReadOptions
+from churn_core.data.roles.history import CHURNED, History, Period
+from churn_core.data.sources import Source
+from churn_core.data.wording import count, quoted
+from churn_core.errors import ChurnError
+from churn_core.history import canonical, columns, definition, examples, merge, periods, related
+from churn_core.history.canonical import DRAFT
+from churn_core.history.log import Log, LogFiles
+from churn_core.history.periods import day_number, from_day_number
+from churn_core.history.sample import Reader
+from churn_core.history.sources import split
+
+
+@dataclass(frozen=True)
+class Later:
+    """A log up to ``as_of``, with the definition of churn that it is read by."""
+
+    history: History
+    log: Log
+    as_of: date
+    findings: tuple[Finding, ...] = ()
+
+    @cached_property
+    def active(self) -> pd.DataFrame:
+        """The id, ``as_of`` and features of each customer who is active on the as-of date."""
+        table = examples.active_on(self.log, self.history, self.as_of).drop(columns=CHURNED)
+        if table.empty:
+            raise ChurnError(
+                f"Nobody in the history is active on {self.as_of}. Check the as-of date (--as-of)."
+            )
+        return table
+
+    def closes(self, start: date) -> date | None:
+        """The last day of the window after ``start``, if the log reaches it."""
+        history = self.history
+        if history.period_days is None:
+            end = start + timedelta(history.window_days)
+            return end if end <= self.as_of else None
+        days = definition.snapshot_days(self.log)
+        dates = periods.of_snapshots(days, history.period_days, history.window_periods)
+        return next((period.closes for period in reversed(dates) if period.as_of <= start), None)
+
+    def outcomes(self, start: date) -> pd.DataFrame | None:
+        """Those active on ``start``, as they were then, with ``churned``; ``None`` while open."""
+        if (closes := self.closes(start)) is None:
+            return None
+        table = examples.table_at(self.log, self.history, [Period(as_of=start, closes=closes)])
+        return table.dropna(subset=CHURNED).reset_index(drop=True)
+
+
+def read(
+    history: History,
+    stored: LogFiles,
+    source: Source,
+    options: ReadOptions,
+    as_of: date | None = None,
+    extend: bool = False,
+) -> Later:
+    """The source alone or, with ``extend``, added to the ``stored`` log.
+
+    A related table that does not come with the source is taken from the stored log.
+    """
+    main, others = split(source)
+    log, earlier = LogFiles.temporary(), stored.path("log")
+    reader = Reader.open(main, options)
+    findings = list(canonical.write_draft(reader, history.log, history.period_days, log).findings)
+    last = definition.last_day(log, DRAFT, history.shape, as_of)
+    rows = f"FROM {DRAFT}"
+    if extend:
+        merge.check_follows(log, DRAFT, earlier, history, main.name)
+        rows = merge.merged(merge.respelled(DRAFT, earlier), earlier, history.log, history)
+        last = max(last, definition.last_day(stored, "log", history.shape, as_of))
+    day = as_of or last
+    canonical.settle(log, "log", rows, day, history.shape == "snapshots")
+    findings += _add_related(
+        history, stored, related.open_readers(others, options), log, day, extend
+    )
+    findings += _coverage(history, log, last, day)
+    if history.shape == "snapshots":
+        day = last
+    return Later(history, log, day, tuple(findings))
+
+
+def _add_related(
+    history: History,
+    stored: LogFiles,
+    readers: list[Reader],
+    log: LogFiles,
+    as_of: date,
+    extend: bool,
+) -> list[Finding]:
+    findings, written, unused = [], {"log": history.log}, list(readers)
+    for number, layout in enumerate(history.related):
+        relation = f"related_{number}"
+        earlier = stored.path(relation)
+        reader = next((r for r in unused if _has_columns(r, columns.used(layout))), None)
+        if reader is None:
+            canonical.settle(log, relation, f"FROM {merge.parquet(earlier)}", as_of)
+            if layout.date and as_of > history.as_of:
+                message = (
+                    f"No new {layout.name} came with the file, so the stored ones are used, and "
+                    "recent days look empty. Add the table (--related)."
+                )
+                findings.append(found("related_stale", "warning", message))
+        else:
+            unused = [other for other in unused if other is not reader]
+            findings += canonical.write_draft(reader, layout, None, log).findings
+            rows = related.under_customers(layout, written)
+            rows = merge.merged(rows, earlier, layout, history) if extend else rows
+            canonical.settle(log, relation, rows, as_of)
+        written[relation] = layout
+    if unused:
+        names = quoted(reader.source.name for reader in unused)
+        message = f"{names} lacks the columns of any table that the model uses, and was not read."
+        findings.append(found("related_unused", "warning", message))
+    return findings
+
+
+def _has_columns(reader: Reader, names: list[str]) -> bool:
+    return all(match(name, reader.head.cells.column_names) for name in names)
+
+
+def _coverage(history: History, log: Log, last: date, as_of: date) -> list[Finding]:
+    """Warn where days that the file lacks would pass for days of silence."""
+    if history.shape == "subscriptions":
+        return []
+    findings = []
+    first = from_day_number(log.query("SELECT MIN(day) FROM log")[0][0].as_py())
+    trained = day_number(history.as_of) - day_number(history.first_day or history.as_of)
+    needed = min(trained, 3 * history.window_days)
+    if (span := (as_of - first).days) < needed and first > (history.first_day or first):
+        message = (
+            f"The file covers {count(span + 1, 'day')}, so every customer looks new. Score the "
+            "whole history, or add this part to the stored one with `churn refresh`."
+        )
+        findings.append(found("short_history", "warning", message))
+    if (as_of - last).days > max(7, history.period_days or 0):
+        message = f"The file has nothing between {last} and the as-of date {as_of}."
+        findings.append(found("history_ends_early", "warning", message))
+    return findings
