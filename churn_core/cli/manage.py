@@ -8,9 +8,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import churn_core
 from churn_core._paths import APP_ROOT
 from churn_core.cli.options import Json
 from churn_core.cli.output import show
+from churn_core.errors import ChurnError
 
 
 def app(
@@ -42,16 +44,14 @@ def app(
 def models(
     use: Annotated[str | None, Option(help="Switch to this version, as NAME@2.")] = None,
     refit: Annotated[str | None, Option(help="Refit this version, which no longer loads.")] = None,
-    delete: Annotated[str | None, Option(help="Delete this version, as NAME@2.")] = None,
+    delete: Annotated[str | None, Option(help="Move this version to the trash, as NAME@2.")] = None,
     as_json: Json = False,
 ) -> None:
     """List the stored models, switch to one, or delete one."""
-    import getpass
-
     from churn_core.workflows.actor import Actor
     from churn_core.workflows.build import evaluate, promote
     from churn_core.workflows.build import refit as refitting
-    from churn_core.workflows.operate import manage
+    from churn_core.workflows.operate import deleting
     from churn_core.workspace import models as stored
     from churn_core.workspace.store import Workspace
 
@@ -61,16 +61,38 @@ def models(
     if refit:
         refitting.refit(stored.find(workspace, refit), Actor.local())
     if delete:
-        manage.delete_model(stored.find(workspace, delete), getpass.getuser())
+        # A bare name means whichever version is in use, which is another one the second time.
+        versions = [model.title for model in stored.everything(workspace) if model.name == delete]
+        if len(versions) > 1:
+            raise ChurnError(f'"{delete}" has several versions. Name one, such as {versions[0]}.')
+        deleting.delete_model(stored.find(workspace, delete), Actor.local())
     show({"models": evaluate.versions(stored.everything(workspace)).to_dict("records")}, as_json)
+
+
+def datasets(
+    delete: Annotated[str | None, Option(help="Move the one with this id to the trash.")] = None,
+    as_json: Json = False,
+) -> None:
+    """List the stored datasets, or delete one."""
+    show({"datasets": churn_core.datasets(delete=delete)}, as_json)
+
+
+def trash(
+    restore: Annotated[str | None, Option(help="Bring back the one with this id.")] = None,
+    purge: Annotated[str | None, Option(help="Remove the one with this id for good.")] = None,
+    as_json: Json = False,
+) -> None:
+    """List the deleted datasets and models, restore one, or purge one."""
+    show({"trash": churn_core.trash(restore=restore, purge=purge)}, as_json)
 
 
 def backup(out: Annotated[Path, Argument(help="The zip file to write.")]) -> None:
     """Write the whole workspace to one zip file."""
-    from churn_core.workspace.backup import back_up
+    from churn_core.workflows.actor import Actor
+    from churn_core.workflows.operate.manage import back_up
     from churn_core.workspace.store import Workspace
 
-    back_up(Workspace.open(), out)
+    back_up(Workspace.open(), out, Actor.local())
     print(f"Wrote {out}")
 
 
@@ -82,4 +104,4 @@ def restore(file: Annotated[Path, Argument(help="A zip file from `churn backup`.
     print(f"Restored into {backup.restore(file, default_root()).root}")
 
 
-COMMANDS = (app, models, backup, restore)
+COMMANDS = (app, models, datasets, trash, backup, restore)

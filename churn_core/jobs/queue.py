@@ -10,11 +10,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import psutil
-
 from churn_core._types import Progress, silent
 from churn_core.errors import ChurnError
 from churn_core.workspace import jobs
+from churn_core.workspace.drafts import birth
 from churn_core.workspace.jobs import Job, Order, get
 from churn_core.workspace.store import Workspace
 
@@ -42,7 +41,7 @@ def start(workspace: Workspace, order: Order) -> int:
                 **_own_process_group(),
             )
         threading.Thread(target=process.wait, daemon=True).start()
-        return process.pid, _birth(process.pid)
+        return process.pid, birth(process.pid)
 
     active(workspace)
     return jobs.add(workspace, order, spawn, once=True)
@@ -60,7 +59,7 @@ def in_this_process(
     workspace: Workspace, title: str, subject: str, show: Progress = silent
 ) -> Iterator[Progress]:
     """Take a turn in the queue for work that a command or a notebook does itself."""
-    this_process = os.getpid(), _birth(os.getpid())
+    this_process = os.getpid(), birth(os.getpid())
     job = jobs.add(workspace, Order("command", title, subject), lambda _: this_process, once=False)
     try:
         with running(workspace, job, show) as progress:
@@ -110,11 +109,12 @@ def active(workspace: Workspace) -> list[Job]:
     alive = []
     for job in jobs.unfinished(workspace):
         # Start times are derived from the boot time, which clock adjustments can nudge.
-        if abs(_birth(job.pid) - job.born) < 5:
+        if abs(birth(job.pid) - job.born) < 5:
             alive.append(job)
         else:
             message = "Its process died. What it had finished is kept."
             jobs.update(workspace, job.id, status="dead", message=message)
+            workspace.clear_drafts()
     return alive
 
 
@@ -129,12 +129,3 @@ def cancel(workspace: Workspace, job: int) -> None:
 
 def set_result(workspace: Workspace, job: int, result: str | None) -> None:
     jobs.update(workspace, job, result=result)
-
-
-def _birth(pid: int) -> float:
-    """When a live process started, so that a reused process id is not mistaken for it."""
-    try:
-        process = psutil.Process(pid)
-        return 0.0 if process.status() == psutil.STATUS_ZOMBIE else float(process.create_time())
-    except psutil.NoSuchProcess:
-        return 0.0

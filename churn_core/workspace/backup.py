@@ -3,58 +3,80 @@
 import re
 import shutil
 import sqlite3
-import tempfile
 import zipfile
-from contextlib import closing
+import zlib
+from contextlib import closing, suppress
 from pathlib import Path
+from typing import IO
 
 from churn_core.errors import ChurnError
-from churn_core.workspace.store import CATALOGUE, FOLDERS, Workspace, atomic
+from churn_core.workspace.drafts import scratch
+from churn_core.workspace.store import CATALOGUE, FOLDERS, Damaged, Workspace
 
-_ENTRY = re.compile(rf"{CATALOGUE}|({'|'.join(FOLDERS)})/[0-9a-f]+/[^./\\][^/\\]*")
+# No part starts with a dot, which rules out both drafts and a way out of the folder.
+_ENTRY = re.compile(rf"{re.escape(CATALOGUE)}|({'|'.join(FOLDERS)})(/[^./\\][^/\\]*)+")
+# What zipfile raises for bytes that are cut short or changed, depending on where.
+_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDecodeError)
 
 
-def back_up(workspace: Workspace, out: Path) -> None:
-    """Safe while the workspace is in use: the write lock holds off new and deleted entries."""
-    with (
-        atomic(out) as draft,
-        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive,
-        workspace.transaction(),
-    ):
-        snapshot = draft.with_name("snapshot")
-        with workspace.connect() as live, closing(sqlite3.connect(snapshot)) as copy:
-            live.backup(copy)
-            copy.executescript("DELETE FROM jobs; VACUUM")
-        archive.write(snapshot, CATALOGUE)
-        for path in sorted(workspace.root.glob("*/*/*")):
+def write(workspace: Workspace, stream: IO[bytes]) -> None:
+    """Holds no lock, so others go on writing.
+
+    Files are stored before the rows that name them, so all that a snapshot of the catalogue names
+    is there to be copied after it, unless it is purged meanwhile.
+    """
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        with scratch(workspace.root) as folder:
+            with workspace.connect() as live, closing(sqlite3.connect(folder / CATALOGUE)) as copy:
+                live.backup(copy)
+                copy.executescript("DELETE FROM jobs; VACUUM")
+            named = Workspace(folder).named_folders()
+            archive.write(folder / CATALOGUE, CATALOGUE)
+        for path in sorted(path for kind in FOLDERS for path in (workspace.root / kind).rglob("*")):
             name = path.relative_to(workspace.root).as_posix()
             if _ENTRY.fullmatch(name) and path.is_file():
-                archive.write(path, name)
+                with suppress(FileNotFoundError):
+                    archive.write(path, name)
+    if named - workspace.named_folders():
+        raise ChurnError("Something was purged while the backup was being made. Make it again.")
 
 
 def restore(backup: Path, root: Path) -> Workspace:
     """Into a new or empty folder only, so that nothing is ever overwritten."""
+    backup, root = backup.expanduser(), root.expanduser()
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
         raise ChurnError(
             f'"{root}" is not empty. Set CHURN_WORKSPACE to a new folder to restore into.'
         )
     try:
-        root.parent.mkdir(parents=True, exist_ok=True)
-        with (
-            zipfile.ZipFile(backup) as archive,
-            tempfile.TemporaryDirectory(dir=root.parent) as folder,
-        ):
-            names = archive.namelist()
-            if CATALOGUE not in names or not all(map(_ENTRY.fullmatch, names)):
-                raise ChurnError(
-                    f'"{backup.name}" is not a workspace backup. Make one with `churn backup`.'
-                )
-            archive.extractall(folder)
-            Workspace.open(Path(folder))
+        with backup.open("rb") as stream, scratch(root.parent) as folder:
+            _unpack(stream, folder, backup.name)
             root.mkdir(exist_ok=True)
             # The catalogue comes last: without it the folder is not yet a workspace.
-            for path in sorted(Path(folder).iterdir(), key=lambda path: path.name == CATALOGUE):
+            for path in sorted(folder.iterdir(), key=lambda path: path.name == CATALOGUE):
                 shutil.move(path, root / path.name)
-    except (OSError, zipfile.BadZipFile) as error:
-        raise ChurnError(f'Could not restore "{backup}" ({error}).') from error
+    except (*_UNREADABLE, Damaged) as error:
+        raise ChurnError(
+            f'"{backup.name}" is damaged, or is not a backup. Nothing was restored. '
+            "Copy it again, or use an earlier backup."
+        ) from error
+    except OSError as error:
+        raise ChurnError(
+            f'Could not restore "{backup}" ({error.strerror or error}). '
+            "Check the file, its path and the free disk space."
+        ) from error
     return Workspace.open(root)
+
+
+def _unpack(stream: IO[bytes], folder: Path, name: str) -> None:
+    """Extract a backup, and check that it is whole."""
+    with zipfile.ZipFile(stream) as archive:
+        entries = archive.namelist()
+        if CATALOGUE not in entries or not all(map(_ENTRY.fullmatch, entries)):
+            raise ChurnError(f'"{name}" is not a workspace backup. Make one with `churn backup`.')
+        archive.extractall(folder)
+    workspace = Workspace.open(folder)
+    sound = workspace.query("PRAGMA quick_check")[0][0] == "ok"
+    needed = [name for name in workspace.named_folders() if name.startswith(("datasets", "models"))]
+    if not sound or not all((folder / name).is_dir() for name in needed):
+        raise Damaged(folder)

@@ -23,8 +23,10 @@ from churn_core.errors import ChurnError
 from churn_core.history import sources
 from churn_core.history.log import FOLDER, Examples, LogFiles
 from churn_core.workspace import sources as saved_sources
-from churn_core.workspace.store import Workspace, atomic, now
+from churn_core.workspace.store import Workspace, now
+from churn_core.workspace.drafts import atomic
 
+KEPT = "id NOT IN (SELECT id FROM trash)"
 _RELATED = "related"
 
 
@@ -136,6 +138,9 @@ class Origin:
 def save(workspace: Workspace, prepared: Prepared, origin: Origin) -> Dataset:
     key = table_digest(prepared.table, prepared.roles.model_dump_json(), str(origin.synthetic))
     saved = None if origin.synthetic else saved_sources.describe(origin.source, workspace)
+    # The same rows after a deletion start afresh, and the deleted dataset can still be restored.
+    while workspace.query("SELECT 1 FROM trash WHERE id = ?", key):
+        key = digest(key)
     if not workspace.query("SELECT 1 FROM datasets WHERE id = ?", key):
         folder = workspace.root / "datasets" / key
         write_table(prepared.table, folder / "table.parquet")
@@ -186,9 +191,9 @@ def _keep_history(examples: Examples, source: Source, folder: Path) -> None:
 
 
 def load(workspace: Workspace, key: str) -> Dataset:
-    rows = workspace.query("SELECT * FROM datasets WHERE id = ?", key)
+    rows = workspace.query(f"SELECT * FROM datasets WHERE id = ? AND {KEPT}", key)
     if not rows:
-        raise ChurnError("That dataset has been deleted. Upload its file again.")
+        raise ChurnError("That dataset has been deleted. Restore it, or upload its file again.")
     row = rows[0]
     return Dataset(
         workspace,
@@ -206,6 +211,15 @@ def names(workspace: Workspace) -> dict[str, str]:
     """Each dataset's name by its id, oldest first, numbered where a name recurs."""
     rows = workspace.query(
         "SELECT id, name, row_number() OVER (PARTITION BY name ORDER BY rowid) FROM datasets "
-        "ORDER BY rowid"
+        f"WHERE {KEPT} ORDER BY rowid"
     )
     return {key: name if copy == 1 else f"{name} ({copy})" for key, name, copy in rows}
+
+
+def made_from(workspace: Workspace, samples: Sequence[str]) -> list[str]:
+    """The ids of the synthetic datasets, deleted or not, that were read from these files alone."""
+    return [
+        key
+        for key, uploads in workspace.query("SELECT id, uploads FROM datasets WHERE synthetic")
+        if {Path(path).name for path in json.loads(uploads)} <= set(samples)
+    ]

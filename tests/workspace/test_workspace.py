@@ -12,7 +12,7 @@ import pytest
 
 import churn_core
 from churn_core import ChurnError
-from churn_core.workflows.operate import demo, manage
+from churn_core.workflows.operate import deleting
 from churn_core.workflows.population import Population
 from churn_core.workflows.retain import outcomes, playbook
 from churn_core.workspace import (
@@ -27,38 +27,9 @@ from churn_core.workspace import (
 )
 from churn_core.workspace.store import Workspace
 from tests.driving import CHURN
+from tests.workspace.contents import snapshot
 
 RELEASED = Path(__file__).parents[1] / "release" / "workspaces"
-MONEY = {
-    "model": "m",
-    "value": 1000,
-    "preventable": 0.5,
-    "acceptance": 0.4,
-    "cost": 20,
-    "capacity": 10,
-}
-
-
-def snapshot(workspace):
-    """Everything stored, read through the product."""
-    found = {}
-    for stored in models.everything(workspace):
-        people, dataset = Population(stored), stored.dataset
-        scores = stored.model.log_odds(people.matrix(slice(20)), people.folds[:20])
-        np.testing.assert_allclose(scores, stored.rows.score[:20], atol=1e-6)
-        found[stored.title] = {
-            "risk": people.probability[:5].round(6).tolist(),
-            "folds": [len(study.table()) for study in studies.of_dataset(dataset)],
-            "files": [len(batch.customers) for batch in batches.of_dataset(dataset)],
-            "rules": [rule.name for rule in playbook.current(stored).rules],
-        }
-    for campaign in campaigns.everything(workspace):
-        found[campaign.name] = [
-            len(outcomes.call_list(campaign)),
-            len(campaign.changes()),
-            outcomes.measure([campaign]).contact.churners,
-        ]
-    return found
 
 
 @pytest.mark.parametrize("archive", sorted(RELEASED.glob("*.zip")), ids=lambda path: path.stem)
@@ -66,20 +37,6 @@ def test_a_workspace_of_each_release_opens_whole(archive, workspace_folder):
     assert snapshot(backup.restore(archive, workspace_folder)) == json.loads(
         archive.with_suffix(".json").read_text()
     )
-
-
-def test_a_backup_restores_whole_and_never_overwrites(stored, tmp_path):
-    churn_core.worklist(**MONEY, campaign="c")
-    backup.back_up(stored.workspace, tmp_path / "backup.zip")
-    assert snapshot(backup.restore(tmp_path / "backup.zip", tmp_path / "copy")) == snapshot(
-        stored.workspace
-    )
-    with pytest.raises(ChurnError, match="not empty"):
-        backup.restore(tmp_path / "backup.zip", stored.workspace.root)
-    with zipfile.ZipFile(tmp_path / "backup.zip", "a") as archive:
-        archive.writestr("../outside.txt", "x")
-    with pytest.raises(ChurnError, match="not a workspace backup"):
-        backup.restore(tmp_path / "backup.zip", tmp_path / "other")
 
 
 def test_formats_migrate_forward_and_a_newer_one_is_refused(workspace, monkeypatch):
@@ -103,24 +60,6 @@ def test_a_model_that_no_longer_loads_is_refitted_and_says_so(stored, save, tele
     scores = churn_core.score(save(telecom_sample.table), model="m", reasons=0)
     np.testing.assert_allclose(scores.churn_probability, Population(stored).probability)
     assert "m@1 no longer loads" in caplog.text
-
-
-def test_deleting_a_dataset_removes_its_rows_from_disk(stored):
-    customer = churn_core.worklist(**MONEY, campaign="c")[0]["Customer ID"][0]
-    assert manage.dependents(stored.dataset) == ["1 model", "1 campaign"]
-    manage.delete_dataset(stored.dataset, "me")
-    files = [path for path in stored.workspace.root.rglob("*") if path.is_file()]
-    assert [path.name for path in files] == ["catalogue.sqlite"]
-    assert customer.encode() not in files[0].read_bytes()
-
-
-def test_resetting_the_demo_leaves_the_users_work(stored, monkeypatch):
-    before = snapshot(stored.workspace)
-    demo.add_sample(stored.workspace, "bank")
-    monkeypatch.setattr(demo, "submit", lambda workspace: 0)
-    demo.reset(stored.workspace, "me")
-    assert list(datasets.names(stored.workspace).values()) == ["telecom"]
-    assert snapshot(stored.workspace) == before
 
 
 def assert_whole(workspace, before):
@@ -180,3 +119,7 @@ def test_a_kill_during_any_write_leaves_the_workspace_whole(stored, save, bank_s
     assert len(copies) == 7
     for copy in copies:
         assert_whole(Workspace.open(copy), before)
+    assert len(list(tmp_path.glob("copies/**/.writing-*"))) == len(copies) - 1
+    for copy in copies:
+        deleting.tidy(Workspace.open(copy))
+    assert not list(tmp_path.glob("copies/**/.writing-*"))

@@ -59,6 +59,7 @@ def open_page(title: str, needs: Needs) -> Session:
     ended = jobs.collect(workspace)
     _sidebar(access)
     session = _header(title, workspace, access)
+    st.session_state["actor"] = session.actor
     # One container, so that a notice coming or going does not move and reset the page below it.
     with st.container():
         if access.read_only_because:
@@ -77,9 +78,7 @@ def _start_demo(workspace: Workspace, access: gate.Access) -> None:
     if not workspace.setting("opened"):
         from churn_core.workflows.operate import demo
 
-        if not datasets.names(workspace):
-            demo.submit(workspace, *(reversed(demo.SAMPLES) if access.read_only_because else ()))
-        workspace.set_setting("opened", True)
+        demo.start_once(workspace, public=access.read_only_because is not None)
 
 
 def _sidebar(access: gate.Access) -> None:
@@ -181,7 +180,7 @@ def _offer_what_is_missing(session: Session, running: list[queue.Job]) -> None:
         link("Data", "Upload a customer file")
         # A visitor cannot start jobs, but a demo whose set-up was cut short has to recover.
         if st.button("Load the synthetic sample", disabled=bool(running)):
-            jobs.follow(session, demo.submit(session.workspace))
+            jobs.follow(session, demo.submit(session.workspace, demo.ACTOR))
     elif any(job.subject == dataset.id for job in running):
         st.info("The model is being trained. This page fills in by itself.")
     else:

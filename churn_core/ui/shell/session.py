@@ -92,6 +92,18 @@ def choose(dataset: str | None, model: str | None = None) -> None:
         st.query_params.pop(name, None)
 
 
+def forget_choice(key: str) -> None:
+    """Stop looking at a dataset or a model, if it is the chosen one."""
+    dataset, model = st.session_state["chosen"].values()
+    if key in (dataset, model):
+        choose(None if key == dataset else dataset)
+
+
+def acting() -> Actor:
+    """Whom this run is for, where no ``Session`` is at hand."""
+    return st.session_state["actor"]
+
+
 def flash(message: str) -> None:
     """Confirm a change on the next run, and start that run."""
     st.session_state["flash"] = message

@@ -9,10 +9,10 @@ from churn_core.report.columns import COLUMNS
 from churn_core.ui.shell import jobs
 from churn_core.ui.shell.cache import memo
 from churn_core.ui.shell.session import Session, choose, flash
+from churn_core.ui.views import trash
 from churn_core.ui.widgets import draw
 from churn_core.ui.widgets.text import errors_shown, note, plain, say, warn
 from churn_core.workflows.build import evaluate, promote, train
-from churn_core.workflows.operate import manage
 from churn_core.workspace import models
 from churn_core.workspace.models import StoredModel
 
@@ -117,11 +117,7 @@ def versions(session: Session) -> None:
             promote.promote(picked, session.actor)
             choose(picked.dataset.id, picked.id)
             flash(f"{picked.title} is the current model.")
-        with st.popover("Delete it"):
-            note("Campaigns made with it stay whole.")
-            if session.button("Delete this version", type="primary"):
-                manage.delete_model(picked, session.user)
-                flash(f"{picked.title} is deleted.")
+        trash.delete_model(session, picked)
     table = session.dataset.prepared.table
     if dates := [name for name in session.dataset.roles.features if kind_of(table[name]) == "date"]:
         with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -9,8 +9,9 @@ import streamlit as st
 from churn_core.data import export
 from churn_core.data.prepare import Prepared
 from churn_core.report import columns
-from churn_core.ui.shell.session import Session
+from churn_core.ui.shell.session import Session, acting
 from churn_core.ui.widgets.text import plain
+from churn_core.workflows.actor import Right
 from churn_core.workflows.retain import customers
 
 _FORMATS = {"score": "%.3f", "p": "%.4f", "count": "localized", "percent": "percent"}
@@ -109,12 +110,19 @@ def customer_table(session: Session, rows: pd.DataFrame, name: str, **options: A
     st.dataframe(shown, hide_index=True, column_config=config, placeholder="", alt=name, **options)
 
 
-def download(rows: pd.DataFrame, name: str) -> None:
-    file(lambda: export.csv_bytes(rows), "CSV", f"{name}.csv", type="tertiary")
+def download(rows: pd.DataFrame, name: str, right: Right | None = None) -> None:
+    file(lambda: export.csv_bytes(rows), "CSV", f"{name}.csv", right, type="tertiary")
 
 
-def file(content: Any, label: str, name: str, **options: Any) -> None:
-    """``content`` is a function, called only when someone clicks."""
+def file(
+    content: Any, label: str, name: str, right: Right | None = Right.EXPORT_CUSTOMERS, **options: Any
+) -> None:
+    """``content`` is a function, called only when someone clicks.
+
+    A file that names no customer needs no right: pass ``None``.
+    """
+    if right and (refusal := acting().refusal(right)):
+        content, options = b"", options | {"disabled": True, "help": plain(refusal)}
     mime = {"csv": "text/csv", "html": "text/html"}.get(
         name.rpartition(".")[2], "application/octet-stream"
     )
@@ -140,4 +148,4 @@ def first_rows(session: Session, prepared: Prepared) -> None:
         hide_index=True,
         placeholder="",
     )
-    download(rows, "first rows")
+    download(rows, "first rows", Right.EXPORT_CUSTOMERS)

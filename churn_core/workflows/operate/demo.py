@@ -14,13 +14,12 @@ from churn_core._types import Progress, silent
 from churn_core.data.options import Choices, ReadOptions
 from churn_core.data.prepare import prepare
 from churn_core.data.sources.raw import Files
-from churn_core.jobs import queue
 from churn_core.models.model import TrainSettings
 from churn_core.study.protocol import Plan
 from churn_core.study.results import FoldResult
-from churn_core.workflows.actor import Actor
+from churn_core.workflows.actor import Actor, Right
 from churn_core.workflows.build import promote, study, train
-from churn_core.workflows.operate import batch_upload, manage
+from churn_core.workflows.operate import background, batch_upload, deleting
 from churn_core.workflows.operate.score import BatchSource
 from churn_core.workflows.population import Population
 from churn_core.workflows.retain import (
@@ -42,6 +41,7 @@ NEXT_MONTH = ASSETS / "samples" / "next month (synthetic).csv.gz"
 STORED_RESULTS = ASSETS / "demo" / "telecom.json.gz"
 CAMPAIGN = "Last quarter (synthetic)"
 _AUTHOR = "demo"
+ACTOR = Actor(name=_AUTHOR)
 _WINDOW_DAYS = 90
 
 
@@ -54,17 +54,27 @@ def stored_results() -> dict[str, Any]:
     return dict(json.loads(gzip.decompress(STORED_RESULTS.read_bytes())))
 
 
-def submit(workspace: Workspace, *names: str) -> int:
-    return queue.submit(
-        workspace, "demo", "Setting up the synthetic sample", "demo", names=names or SAMPLES[:1]
-    )
+def submit(workspace: Workspace, actor: Actor, *names: str) -> int:
+    title = "Setting up the synthetic sample"
+    return background.submit(workspace, actor, "demo", title, "demo", names=names or SAMPLES[:1])
 
 
-def reset(workspace: Workspace, author: str) -> int:
-    for key in datasets.names(workspace):
-        if (dataset := datasets.load(workspace, key)).synthetic:
-            manage.delete_dataset(dataset, author)
-    return submit(workspace)
+def start_once(workspace: Workspace, public: bool) -> None:
+    """Fill a workspace that is opened for the first time, and empty. A public one gets them all."""
+    if not workspace.setting("opened"):
+        if not datasets.names(workspace):
+            submit(workspace, ACTOR, *(reversed(SAMPLES) if public else ()))
+        workspace.set_setting("opened", True)
+
+
+def reset(workspace: Workspace, actor: Actor) -> int:
+    """Purge the samples, deleted ones too, and start the job that sets one up again."""
+    actor.require(Right.ADMINISTER)
+    for key in datasets.made_from(workspace, [sample_path(name).name for name in SAMPLES]):
+        if key in datasets.names(workspace):
+            deleting.delete_dataset(datasets.load(workspace, key), actor)
+        deleting.purge(workspace, key, actor)
+    return submit(workspace, actor)
 
 
 def add_sample(workspace: Workspace, name: str) -> Dataset:
@@ -86,11 +96,11 @@ def install(workspace: Workspace, name: str, progress: Progress = silent) -> Sto
             dataset,
             f"{name} sample",
             TrainSettings(),
-            Actor(name="demo"),
+            ACTOR,
             lambda share, message: progress(0.7 * share, message),
         )
     )
-    promote.promote(stored, Actor(name="demo"))
+    promote.promote(stored, ACTOR)
     progress(0.75, "Explaining the model")
     drivers.keep_attributions(stored)
     if name == "telecom":
@@ -117,7 +127,7 @@ def _simulate_campaign(people: Population) -> None:
     ).with_changes(control=0.4)
     listed = worklist.build(people, request)
     campaign = launch.start(
-        listed, Layout(), CAMPAIGN, date.today() - timedelta(7), Actor(name=_AUTHOR)
+        listed, Layout(), CAMPAIGN, date.today() - timedelta(7), ACTOR
     )
     members, rng = campaign.members(), np.random.default_rng(0)
     contacted = (members.arm == campaigns.CONTACT).to_numpy()

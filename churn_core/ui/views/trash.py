@@ -1,0 +1,64 @@
+"""Deleting, restoring and purging. Each control's key holds the id of what it was drawn for, so
+a second click, or one in a stale tab, cannot land on whatever has taken its place."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from churn_core.ui.shell.session import Session, flash, forget_choice
+from churn_core.ui.widgets.text import errors_shown, note, say
+from churn_core.workflows.actor import Right
+from churn_core.workflows.operate import deleting
+from churn_core.workspace import trash
+from churn_core.workspace.datasets import Dataset
+from churn_core.workspace.models import StoredModel
+
+_RESTORABLE = f"It can be restored on the Settings page for {trash.DAYS_KEPT} days."
+
+
+def delete_dataset(session: Session, dataset: Dataset) -> None:
+    with st.popover("Delete this dataset", icon=":material/delete:", key=f"ask-{dataset.id}"):
+        also = ", ".join(deleting.dependents(dataset))
+        say(f"This deletes {dataset.name}{f', and with it: {also}' if also else ''}.")
+        _confirm(session, dataset.id, dataset.name, lambda: deleting.delete_dataset(dataset, session.actor))
+
+
+def delete_model(session: Session, stored: StoredModel) -> None:
+    with st.popover("Delete it", key=f"ask-{stored.id}"):
+        say(f"This deletes {stored.title}. Campaigns made with it stay whole.")
+        _confirm(session, stored.id, stored.title, lambda: deleting.delete_model(stored, session.actor))
+
+
+def _confirm(session: Session, key: str, name: str, delete: Callable[[], None]) -> None:
+    note(_RESTORABLE)
+    if session.button("Move to the trash", right=Right.BUILD_MODELS, type="primary", key=f"delete-{key}"):
+        delete()
+        forget_choice(key)
+        flash(f"{name} is in the trash.")
+
+
+def contents(session: Session) -> None:
+    """What has been deleted, each with its buttons."""
+    if not (everything := trash.contents(session.workspace)):
+        note(f"Empty. Deleted datasets and models wait here for {trash.DAYS_KEPT} days.")
+    for deleted in everything:
+        with errors_shown(), st.container(horizontal=True, vertical_alignment="center"):
+            say(
+                f"{deleted.kind.capitalize()} {deleted.name}, deleted by {deleted.author}. "
+                f"Kept until {deleted.kept_until:%d %b %Y}."
+            )
+            _restore_or_purge(session, deleted)
+
+
+def _restore_or_purge(session: Session, deleted: trash.Deleted) -> None:
+    if session.button("Restore", right=Right.BUILD_MODELS, key=f"restore-{deleted.id}"):
+        deleting.restore(session.workspace, deleted.id, session.actor)
+        flash(f"{deleted.name} is restored.")
+    with st.popover("Purge", key=f"ask-purge-{deleted.id}"):
+        say(f"This removes {deleted.name} from disk. Only a backup can bring it back.")
+        if session.button(
+            "Purge for good", right=Right.ADMINISTER, type="primary", key=f"purge-{deleted.id}"
+        ):
+            deleting.purge(session.workspace, deleted.id, session.actor)
+            st.cache_resource.clear()
+            flash(f"{deleted.name} is purged.")

@@ -1,0 +1,105 @@
+"""Deleted datasets and models: hidden at once, and removed from disk when purged."""
+
+import shutil
+import sqlite3
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+from churn_core.workspace import drafts
+from churn_core.workspace.store import Workspace, now
+
+DAYS_KEPT = 30
+Kind = Literal["dataset", "model"]
+
+
+@dataclass(frozen=True)
+class Deleted:
+    """``at`` is the time of the deletion, in ISO 8601."""
+
+    id: str
+    kind: Kind
+    name: str
+    at: str
+    author: str
+
+    @property
+    def kept_until(self) -> datetime:
+        return datetime.fromisoformat(self.at) + timedelta(DAYS_KEPT)
+
+
+def add(workspace: Workspace, kind: Kind, key: str, name: str, author: str) -> bool:
+    """False if it had been deleted already."""
+    sql = (
+        f"INSERT OR IGNORE INTO trash SELECT id, ?, ?, ?, ? FROM {kind}s WHERE id = ? RETURNING id"
+    )
+    return bool(workspace.query(sql, kind, name, now(), author, key))
+
+
+def contents(workspace: Workspace) -> list[Deleted]:
+    """The latest first."""
+    return [Deleted(**row) for row in workspace.query("SELECT * FROM trash ORDER BY rowid DESC")]
+
+
+def restore(workspace: Workspace, deleted: Deleted) -> None:
+    """A model brings its dataset back with it."""
+    workspace.query(
+        "DELETE FROM trash WHERE id = ? OR id = (SELECT dataset FROM models WHERE id = ?)",
+        deleted.id,
+        deleted.id,
+    )
+
+
+def purge(workspace: Workspace, deleted: Deleted) -> None:
+    """Delete the rows, then the files: a kill between the two leaves nothing broken."""
+    before = workspace.named_folders()
+    with workspace.transaction() as db:
+        # Someone may have restored it since it was listed.
+        if db.execute("SELECT 1 FROM trash WHERE id = ?", (deleted.id,)).fetchone():
+            db.execute("PRAGMA defer_foreign_keys = ON")
+            (_purge_dataset if deleted.kind == "dataset" else _purge_model)(db, deleted.id)
+    for folder in before - workspace.named_folders():
+        shutil.rmtree(workspace.root / folder, ignore_errors=True)
+    workspace.query("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def sweep(workspace: Workspace) -> None:
+    """Remove what killed processes left, and uploads that nobody has used for a day."""
+    workspace.clear_drafts()
+    named = workspace.named_folders()
+    for kind in ("uploads", *workspace.catalogued_kinds()):
+        for folder in workspace.root.glob(f"{kind}/*"):
+            if f"{kind}/{folder.name}" not in named and drafts.is_older(folder, drafts.DAY):
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def _purge_model(db: sqlite3.Connection, key: str) -> None:
+    _delete_rows_about(db, "model", key)
+    db.execute("DELETE FROM models WHERE id = ?", (key,))
+    db.execute("DELETE FROM trash WHERE id = ?", (key,))
+
+
+def _purge_dataset(db: sqlite3.Connection, key: str) -> None:
+    """Batches and campaigns hold its customers too, and go with the last of a lineage."""
+    for (model,) in db.execute("SELECT id FROM models WHERE dataset = ?", (key,)).fetchall():
+        _purge_model(db, model)
+    [(lineage,)] = db.execute("DELETE FROM datasets WHERE id = ? RETURNING lineage", (key,))
+    db.execute("DELETE FROM trash WHERE id = ?", (key,))
+    _delete_rows_about(db, "dataset", key)
+    if not db.execute("SELECT 1 FROM datasets WHERE lineage = ?", (lineage,)).fetchone():
+        _delete_rows_about(db, "lineage", lineage)
+    # The first dataset of a lineage lends it its id, so its settings may still be in use.
+    for owner in {key, lineage}:
+        if not db.execute("SELECT 1 FROM datasets WHERE lineage = ?", (owner,)).fetchone():
+            db.execute("DELETE FROM settings WHERE key LIKE '%:' || ?", (owner,))
+
+
+def _delete_rows_about(db: sqlite3.Connection, column: str, key: str) -> None:
+    """From every table that has this column, so that a new table cannot be forgotten."""
+    tables = db.execute(
+        "SELECT t.name FROM sqlite_schema t, pragma_table_info(t.name) c "
+        "WHERE t.type = 'table' AND c.name = ?",
+        (column,),
+    ).fetchall()
+    for (table,) in tables:
+        db.execute(f"DELETE FROM {table} WHERE {column} = ?", (key,))
