@@ -17,6 +17,7 @@ from churn_core.errors import ChurnError
 if TYPE_CHECKING:
     from churn_core._api.build import features, inspect, train
     from churn_core._api.explain import explain_customer, explanation_quality
+    from churn_core._api.manage import datasets, trash
     from churn_core._api.reporting import write_report
     from churn_core._api.retain import outcomes, worklist
     from churn_core._api.revenue import revenue
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ChurnError",
+    "datasets",
     "drift",
     "explain_customer",
     "explanation_quality",
@@ -37,11 +39,13 @@ __all__ = [
     "run_study",
     "score",
     "train",
+    "trash",
     "worklist",
     "write_report",
 ]
 
 _MODULES = {
+    "datasets": "manage",
     "drift": "scoring",
     "explain_customer": "explain",
     "explanation_quality": "explain",
@@ -53,6 +57,7 @@ _MODULES = {
     "run_study": "study",
     "score": "scoring",
     "train": "build",
+    "trash": "manage",
     "worklist": "retain",
     "write_report": "reporting",
 }

@@ -23,8 +23,8 @@ from churn_core.errors import ChurnError
 from churn_core.history import sources
 from churn_core.history.log import FOLDER, Examples, LogFiles
 from churn_core.workspace import sources as saved_sources
-from churn_core.workspace.store import Workspace, now
 from churn_core.workspace.drafts import atomic
+from churn_core.workspace.store import Workspace, now
 
 KEPT = "id NOT IN (SELECT id FROM trash)"
 _RELATED = "related"

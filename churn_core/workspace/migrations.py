@@ -64,7 +64,11 @@ _FORMAT_1: Sequence[Step] = (
 
 _FORMAT_2: Sequence[Step] = (
     """
-    ALTER TABLE jobs ADD COLUMN actor TEXT
+    ALTER TABLE jobs ADD COLUMN actor TEXT;
+    CREATE TABLE trash (
+        id TEXT PRIMARY KEY, kind TEXT NOT NULL, name TEXT NOT NULL, at TEXT NOT NULL,
+        author TEXT NOT NULL
+    )
     """,
     # Format 1 put every version in use, and did not record the days that a recalibration spans.
     """

@@ -24,6 +24,7 @@ from churn_core.workspace import datasets
 from churn_core.workspace.datasets import Dataset
 from churn_core.workspace.store import Workspace, atomic, now
 
+_KEPT = f"{datasets.KEPT} AND dataset NOT IN (SELECT id FROM trash)"
 _LIBRARIES = (
     "churn-workbench", "numpy", "numba", "scikit-learn", "imbalanced-learn", "lightgbm", "xgboost",
     "xgboost-cpu", "skops",
@@ -91,6 +92,10 @@ class StoredModel:
     version: int = field(repr=False)
     created: str = field(repr=False)
     summary: Summary = field(repr=False)
+
+    @property
+    def cache_key(self) -> tuple[object, ...]:
+        return self.dataset, self.id
 
     @property
     def workspace(self) -> Workspace:
@@ -228,7 +233,7 @@ def load(dataset: Dataset, key: str) -> StoredModel:
 def of_dataset(dataset: Dataset) -> list[StoredModel]:
     """The latest first."""
     rows = dataset.workspace.query(
-        "SELECT * FROM models WHERE dataset = ? ORDER BY rowid DESC", dataset.id
+        f"SELECT * FROM models WHERE dataset = ? AND {_KEPT} ORDER BY rowid DESC", dataset.id
     )
     return [_handle(dataset, row) for row in rows]
 
@@ -242,7 +247,9 @@ def everything(workspace: Workspace) -> list[StoredModel]:
 def find(workspace: Workspace, name: str) -> StoredModel:
     """``NAME`` is the version in use under that name, and ``NAME@2`` its second."""
     if (row := _meant_by(workspace, name)) is None:
-        names = [row[0] for row in workspace.query("SELECT DISTINCT name FROM models")]
+        names = [
+            row[0] for row in workspace.query(f"SELECT DISTINCT name FROM models WHERE {_KEPT}")
+        ]
         remedy = f"There are {quoted(names, 10)}." if names else "Train one with `churn train`."
         raise ChurnError(f'There is no model "{name}". {remedy}')
     return _handle(datasets.load(workspace, row["dataset"]), row)
@@ -255,7 +262,7 @@ def exists(workspace: Workspace, name: str) -> bool:
 def _meant_by(workspace: Workspace, name: str) -> Any:
     """The version in use; if that is gone, the latest that ever was; if none was, the first."""
     rows = workspace.query(
-        "SELECT * FROM models WHERE ? IN (name, name || '@' || version) "
+        f"SELECT * FROM models WHERE ? IN (name, name || '@' || version) AND {_KEPT} "
         "ORDER BY id = ? DESC, promoted * version DESC, version LIMIT 1",
         name,
         workspace.setting(f"version:{name}", ""),

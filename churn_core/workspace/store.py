@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -155,8 +154,3 @@ class Workspace:
         folders = (path for kind in FOLDERS for path in self.root.glob(f"{kind}/**/"))
         for parent in [self.root, *folders]:
             clear_abandoned(parent)
-
-    def remove(self, kind: str, key: str) -> None:
-        """Delete a catalogue row, then its files: a kill between the two leaves nothing broken."""
-        self.query(f"DELETE FROM {kind} WHERE id = ?", key)
-        shutil.rmtree(self.root / kind / key, ignore_errors=True)

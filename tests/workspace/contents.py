@@ -1,34 +1,15 @@
 """What a workspace holds, for comparing before and after."""
 
-import json
-import resource
-import sqlite3
-import subprocess
-import sys
-import zipfile
-from contextlib import closing
-from pathlib import Path
-
 import numpy as np
-import pytest
 
-import churn_core
-from churn_core import ChurnError
-from churn_core.workflows.operate import demo, manage
 from churn_core.workflows.population import Population
 from churn_core.workflows.retain import outcomes, playbook
 from churn_core.workspace import (
-    backup,
     batches,
     campaigns,
-    datasets,
-    migrations,
     models,
-    store,
     studies,
 )
-from churn_core.workspace.store import Workspace
-from tests.driving import CHURN
 
 MONEY = {
     "model": "m",
@@ -60,5 +41,3 @@ def snapshot(workspace):
             outcomes.measure([campaign]).contact.churners,
         ]
     return found
-
-

@@ -1,6 +1,5 @@
 import io
 import zipfile
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -85,7 +84,10 @@ def test_a_changed_byte_or_a_cut_is_refused_or_harmless(workspace, tmp_path_fact
     whole = manage.backup_bytes(workspace, Actor.local())
 
     @settings(max_examples=60)
-    @given(st.integers(0, len(whole) - 1) | st.integers(len(whole) - 100, len(whole) - 1), st.booleans())
+    @given(
+        st.integers(0, len(whole) - 1) | st.integers(len(whole) - 100, len(whole) - 1),
+        st.booleans(),
+    )
     def check(position, cut):
         folder = tmp_path_factory.mktemp("damaged")
         rest = b"" if cut else bytes([whole[position] ^ 0xFF]) + whole[position + 1 :]

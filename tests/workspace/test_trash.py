@@ -1,5 +1,4 @@
 import os
-import sqlite3
 from datetime import UTC, datetime, timedelta
 
 import pytest

@@ -14,16 +14,10 @@ import churn_core
 from churn_core import ChurnError
 from churn_core.workflows.operate import deleting
 from churn_core.workflows.population import Population
-from churn_core.workflows.retain import outcomes, playbook
 from churn_core.workspace import (
     backup,
-    batches,
-    campaigns,
-    datasets,
     migrations,
-    models,
     store,
-    studies,
 )
 from churn_core.workspace.store import Workspace
 from tests.driving import CHURN

@@ -23,7 +23,9 @@ def preferences(session: Session) -> None:
         )
         if session.button("Save", right=Right.ADMINISTER, type="primary"):
             chosen = manage.Preferences(company=company.strip(), currency=currency.strip())
-            manage.save_settings(session.workspace, chosen, scheduler.strip() or None, session.actor)
+            manage.save_settings(
+                session.workspace, chosen, scheduler.strip() or None, session.actor
+            )
             flash("The settings are saved.")
 
 

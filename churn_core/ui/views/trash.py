@@ -20,18 +20,27 @@ def delete_dataset(session: Session, dataset: Dataset) -> None:
     with st.popover("Delete this dataset", icon=":material/delete:", key=f"ask-{dataset.id}"):
         also = ", ".join(deleting.dependents(dataset))
         say(f"This deletes {dataset.name}{f', and with it: {also}' if also else ''}.")
-        _confirm(session, dataset.id, dataset.name, lambda: deleting.delete_dataset(dataset, session.actor))
+        _confirm(
+            session,
+            dataset.id,
+            dataset.name,
+            lambda: deleting.delete_dataset(dataset, session.actor),
+        )
 
 
 def delete_model(session: Session, stored: StoredModel) -> None:
     with st.popover("Delete it", key=f"ask-{stored.id}"):
         say(f"This deletes {stored.title}. Campaigns made with it stay whole.")
-        _confirm(session, stored.id, stored.title, lambda: deleting.delete_model(stored, session.actor))
+        _confirm(
+            session, stored.id, stored.title, lambda: deleting.delete_model(stored, session.actor)
+        )
 
 
 def _confirm(session: Session, key: str, name: str, delete: Callable[[], None]) -> None:
     note(_RESTORABLE)
-    if session.button("Move to the trash", right=Right.BUILD_MODELS, type="primary", key=f"delete-{key}"):
+    if session.button(
+        "Move to the trash", right=Right.BUILD_MODELS, type="primary", key=f"delete-{key}"
+    ):
         delete()
         forget_choice(key)
         flash(f"{name} is in the trash.")

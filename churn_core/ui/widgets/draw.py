@@ -115,7 +115,11 @@ def download(rows: pd.DataFrame, name: str, right: Right | None = None) -> None:
 
 
 def file(
-    content: Any, label: str, name: str, right: Right | None = Right.EXPORT_CUSTOMERS, **options: Any
+    content: Any,
+    label: str,
+    name: str,
+    right: Right | None = Right.EXPORT_CUSTOMERS,
+    **options: Any,
 ) -> None:
     """``content`` is a function, called only when someone clicks.
 

@@ -13,7 +13,6 @@ from churn_core.workspace.store import Workspace
 from churn_core.workspace.trash import DAYS_KEPT, Deleted
 
 
-
 def dependents(dataset: Dataset) -> list[str]:
     """What goes with the dataset when it is deleted, as in "2 models"."""
     workspace = dataset.workspace
@@ -21,7 +20,9 @@ def dependents(dataset: Dataset) -> list[str]:
         "model": len(models.of_dataset(dataset)),
         "ablation result": len(studies.of_dataset(dataset)),
     }
-    others = (datasets.load(workspace, key) for key in datasets.names(workspace) if key != dataset.id)
+    others = (
+        datasets.load(workspace, key) for key in datasets.names(workspace) if key != dataset.id
+    )
     if all(other.lineage != dataset.lineage for other in others):
         counts["later file"] = len(batches.of_dataset(dataset))
         counts["campaign"] = len(campaigns.of_dataset(dataset))

@@ -126,9 +126,7 @@ def _simulate_campaign(people: Population) -> None:
         dataset, assumptions, playbook.proposed(people.stored)
     ).with_changes(control=0.4)
     listed = worklist.build(people, request)
-    campaign = launch.start(
-        listed, Layout(), CAMPAIGN, date.today() - timedelta(7), ACTOR
-    )
+    campaign = launch.start(listed, Layout(), CAMPAIGN, date.today() - timedelta(7), ACTOR)
     members, rng = campaign.members(), np.random.default_rng(0)
     contacted = (members.arm == campaigns.CONTACT).to_numpy()
     accepted = contacted & (rng.random(len(members)) < 0.5)
