@@ -22,6 +22,7 @@ def test_a_table_or_a_query_reads_as_its_export_does(database, save):
     table = customers(200).rename(columns={"fee": "Monthly Fee %"})
     database.load("My Customers", table)
     expected = churn_core.inspect(save(table))
+    expected["findings"] = [f for f in expected["findings"] if f["code"] != "file_format"]
     query = """SELECT * FROM "My Customers" WHERE plan LIKE '%' OR plan = ':x;'; -- all"""
     for what in ({"table": "My Customers"}, {"table": '"my customers"'}, {"query": query}):
         assert churn_core.inspect(database.url, **what) == expected

@@ -14,7 +14,7 @@ from churn_core.data.databases.destination import OutTable
 from tests.postgres import PASSWORD
 from tests.release.record import customers
 
-ROWS = pd.DataFrame({"Customer Id": ["007", "O'Neil, \"J\"\n", ""], "Risk %": [0.1, None, 1 / 3]})
+ROWS = pd.DataFrame({"Customer Id": ["007", 'O\'Neil, "J"\n', ""], "Risk %": [0.1, None, 1 / 3]})
 
 
 def write(database, table=ROWS, name="Churn Scores", replace=False, **types):
@@ -105,4 +105,6 @@ def test_uuids_and_decimals_are_written_back_as_they_came(postgres):
     churn_core.score(
         postgres.url, model="m", keep=["balance"], out=postgres.url, out_table="s", **reading
     )
-    assert len(postgres.select("SELECT 1 FROM s JOIN customers USING (customer_id, balance)")) == 200
+    assert (
+        len(postgres.select("SELECT 1 FROM s JOIN customers USING (customer_id, balance)")) == 200
+    )
