@@ -85,6 +85,11 @@ _FORMAT_2: Sequence[Step] = (
         lineage TEXT, summary TEXT NOT NULL, UNIQUE (name, version)
     )
     """,
+    """
+    CREATE TABLE runs (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, lineage TEXT NOT NULL, run TEXT NOT NULL
+    )
+    """,
 )
 
 MIGRATIONS = (_FORMAT_1, _FORMAT_2)
