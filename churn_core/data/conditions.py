@@ -52,6 +52,11 @@ class Condition(Value):
             return self.with_changes(column=column.name)
         self._require_order(column)
         bound = column.quantile(_QUANTILES[self.test], interpolation="nearest")
+        # Where most rows share the extreme value, the quartile would take in everyone.
+        if self.test == "is high" and bound == column.min() < column.max():
+            bound = column[column > bound].min()
+        elif self.test == "is low" and bound == column.max() > column.min():
+            bound = column[column < bound].max()
         test: Test = "at least" if self.test == "is high" else "at most"
         return Condition(column=str(column.name), test=test, value=spell(bound))
 

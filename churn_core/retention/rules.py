@@ -9,32 +9,40 @@ import pandas as pd
 from pydantic import Field
 
 from churn_core._types import Array, Value
-from churn_core.data.conditions import Condition, all_hold, describe, spell
+from churn_core.data.conditions import Condition, all_hold, describe
+from churn_core.data.labels import Labels
 from churn_core.data.names import match
-from churn_core.explain.attribution import Attributions
+from churn_core.retention import actions
 
 _REASON_TEST = "is a top reason"
 
 
 class Rule(Value):
+    """``cost`` replaces the usual cost of a contact, if it is given."""
+
     name: str = Field(min_length=1)
     conditions: tuple[Condition, ...] = ()
     action: str = Field(min_length=1)
     cost: float | None = Field(default=None, ge=0)
     flagged_only: bool = True
 
-    @property
-    def when(self) -> str:
-        return f"{'Flagged: ' * self.flagged_only}{describe(self.conditions)}"
+    def when(self, labels: Labels) -> str:
+        """Whom it applies to, as in "High risk, and tenure is at most 3 months"."""
+        if not self.conditions:
+            return "High risk" if self.flagged_only else "Everyone"
+        risk = "High risk, and" if self.flagged_only else "Any risk, if"
+        return f"{risk} {describe(self.conditions, labels)}"
 
 
 class Response(Value):
+    """What to do about a driver now (tactical), and what to change for good (structural)."""
+
     driver: str
     tactical: str
     structural: str
 
 
-FALLBACK = Rule(name="General", action="Make a general retention call", flagged_only=False)
+FALLBACK = Rule(name="General", action=actions.GENERAL, flagged_only=False)
 
 
 @dataclass(frozen=True)
@@ -47,19 +55,24 @@ class Audience:
 
 
 class Playbook(Value):
+    """Rules in the order that they are tried, and advice that is only shown."""
+
     rules: tuple[Rule, ...] = ()
     responses: tuple[Response, ...] = ()
 
     @property
     def with_fallback(self) -> tuple[Rule, ...]:
+        """The rules, and last the one for whoever fits none."""
         return (*self.rules, FALLBACK)
 
     def for_columns(self, columns: list[str]) -> Self:
+        """Without the rules that need a column which is not among these."""
         return self.with_changes(
             rules=[r for r in self.rules if all(match(c.column, columns) for c in r.conditions)]
         )
 
     def fixed(self, reference: pd.DataFrame) -> Self:
+        """With every "high" and "low" turned into a quartile of the reference table."""
         rules = [
             r.with_changes(conditions=[c.fixed(reference) for c in r.conditions])
             for r in self.rules
@@ -67,6 +80,7 @@ class Playbook(Value):
         return self.with_changes(rules=rules)
 
     def costs(self, default: float) -> Array:
+        """The cost of a contact under each of ``with_fallback``."""
         return np.array(
             [default if rule.cost is None else rule.cost for rule in self.with_fallback]
         )
@@ -83,33 +97,3 @@ class Playbook(Value):
                 fits[fits] = np.all([(top == column).any(axis=1) for column in wanted], axis=0)
             assigned[fits] = number
         return assigned
-
-
-def starter_rules(drivers: Attributions, most: int = 4) -> Playbook:
-    """A rule for each top driver that an agent may raise, on its risky side."""
-    schema, rules = drivers.schema, []
-    background = {*schema.roles.sensitive, *(ratio.name for ratio in schema.roles.ratios)}
-    for name in [name for name in drivers.importance().index if name not in background][:most]:
-        feature, side = schema.features[schema.names.index(name)], drivers.riskiest(name)
-        if feature.kind == "date":
-            # Features count days back, so a high one is an early date.
-            condition = Condition(column=name, test="is low" if side == "high" else "is high")
-        elif isinstance(side, str):
-            condition = Condition(column=name, test="is high" if side == "high" else "is low")
-        elif np.isnan(side):
-            condition = Condition(column=name, test="is blank")
-        else:
-            condition = Condition(
-                column=name,
-                test="is",
-                value=feature.show(side) if feature.categorical else spell(side),
-            )
-        verb = (
-            "Review and offer a change to"
-            if name in schema.roles.changeable
-            else "Call and ask about"
-        )
-        rules.append(
-            Rule(name=drivers.riskier_side(name), conditions=(condition,), action=f"{verb} {name}")
-        )
-    return Playbook(rules=tuple(rules))

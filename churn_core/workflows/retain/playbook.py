@@ -5,9 +5,12 @@ import pandas as pd
 
 from churn_core.data.roles.recipes import recipes
 from churn_core.data.summaries import bands
-from churn_core.retention.rules import Playbook, Rule, starter_rules
-from churn_core.workflows.population import Population, sample
+from churn_core.retention.rules import Playbook, Rule
+from churn_core.retention.starters import starter_rules
+from churn_core.workflows.actor import Actor, Right
+from churn_core.workflows.population import Evidence, Population, sample
 from churn_core.workflows.understand import drivers
+from churn_core.workspace import labels
 from churn_core.workspace.datasets import Dataset
 from churn_core.workspace.models import StoredModel
 
@@ -15,11 +18,13 @@ MOST_COUNTED = 20_000
 
 
 def saved(dataset: Dataset) -> Playbook | None:
+    """The manager's own rules, if they have changed any."""
     stored = dataset.workspace.setting(f"playbook:{dataset.lineage}")
     return None if stored is None else Playbook.model_validate(stored)
 
 
 def proposed(stored: StoredModel) -> Playbook:
+    """The recipe's rules, else starters from the drivers."""
     dataset = stored.dataset
     recipe = recipes().get(dataset.roles.recipe or "")
     if recipe is None or recipe.playbook is None:
@@ -32,40 +37,42 @@ def current(stored: StoredModel) -> Playbook:
     return saved(stored.dataset) or proposed(stored)
 
 
-def save(stored: StoredModel, book: Playbook | None, author: str) -> None:
+def save(stored: StoredModel, book: Playbook | None, actor: Actor) -> None:
     """``None`` goes back to the proposed rules. Rules that cannot be evaluated are refused."""
+    actor.require(Right.RUN_CAMPAIGNS)
     dataset = stored.dataset
     if book is not None:
         resolved(stored, book).assign(Population(stored).audience(np.arange(1)))
     dataset.workspace.set_setting(f"playbook:{dataset.lineage}", book and book.model_dump())
-    dataset.workspace.log(author, f"Changed the rules of {dataset.name}")
+    dataset.workspace.log(actor.name, f"Changed the rules of {dataset.name}")
 
 
 def resolved(stored: StoredModel, book: Playbook) -> Playbook:
+    """With "high" and "low" fixed at the training file's quartiles."""
     return book.fixed(stored.dataset.prepared.table)
 
 
 def rule_for(people: Population, book: Playbook, row: int) -> Rule:
+    """The rule that a worklist gives this customer. ``book`` is already ``resolved``."""
     return book.with_fallback[book.assign(people.audience(np.array([row])))[0]]
 
 
 def reach(people: Population, book: Playbook) -> pd.DataFrame:
     """How many active customers each rule catches, and how often past ones it fits really left."""
-    book, past = resolved(people.stored, book), Population(people.stored)
+    book, past = resolved(people.stored, book), Evidence(people.stored)
     active = sample(people.by_risk, MOST_COUNTED)
     counts = np.bincount(book.assign(people.audience(active)), minlength=len(book.with_fallback))
-    known = sample(np.flatnonzero(people.stored.rows.development), MOST_COUNTED)
+    scale = len(people.by_risk) / max(len(active), 1)
+    known = sample(np.flatnonzero(past.rows.development), MOST_COUNTED)
     names = [rule.name for rule in book.with_fallback]
     history = bands.rates(bands.Bands(book.assign(past.audience(known)), names), past.labels[known])
-    history.loc[history.customers == 0, ["rate", "low", "high"]] = np.nan
+    column_names = labels.of(people.stored.dataset)
     return pd.DataFrame(
         {
             "rule": names,
-            "when": [rule.when for rule in book.rules] + ["Anyone else"],
-            "active_customers": np.round(counts * len(people.by_risk) / max(len(active), 1)).astype(
-                int
-            ),
-            "really_left": history.rate,
+            "when": [rule.when(column_names) for rule in book.rules] + ["Anyone else"],
+            "active_customers": np.round(counts * scale).astype(int),
+            "really_left": history.rate.where(history.customers > 0),
             "past_customers": history.customers,
             "action": [rule.action for rule in book.with_fallback],
         }

@@ -1,0 +1,45 @@
+import pandas as pd
+import pytest
+
+from churn_core.data.conditions import Condition
+from churn_core.data.labels import Label
+from churn_core.retention import actions
+from churn_core.retention.starters import starter_rules
+from churn_core.workflows.understand import drivers
+
+
+@pytest.mark.parametrize(
+    ("name", "side", "said"),
+    [
+        ("Tenure", "low", "welcome call"),
+        ("Days since first order", "low", "welcome call"),
+        ("Days since last order", "high", "come back"),
+        ("Inatividade 12m", "high", "come back"),
+        ("Customer service calls", "high", "last problem"),
+        ("Monthly charges", "high", "their bill"),
+        ("Orders in the last 90 days", "low", "using us more"),
+    ],
+)
+def test_an_action_suits_what_the_column_is_about(name, side, said):
+    assert said in actions.for_number(name, side)
+
+
+@pytest.mark.parametrize(
+    ("name", "side"), [("Month", "high"), ("Latitude", "low"), ("Days since last order", "low")]
+)
+def test_no_action_is_made_up_where_an_agent_can_do_nothing(name, side):
+    assert actions.for_number(name, side) is None
+    assert actions.for_level(Label(name="Geography"), "Germany", "France", False) is None
+
+
+def test_starter_rules_offer_the_safer_level_and_skip_sensitive_columns(stored):
+    rules = starter_rules(drivers.attributions(stored), 8).rules
+    assert rules[0].action.endswith("their contract from Month-to-Month to Two Year")
+    assert len({rule.action for rule in rules}) == len(rules) > 2
+    assert not {rule.conditions[0].column for rule in rules} & {"Age", "Gender", "Married"}
+
+
+def test_high_and_low_never_take_in_everyone():
+    table = pd.DataFrame({"tickets": [0.0] * 8 + [1, 3], "score": [5.0] * 8 + [4, 1]})
+    assert Condition(column="tickets", test="is high").holds(table).sum() == 2
+    assert Condition(column="score", test="is low").holds(table).sum() == 2
