@@ -39,11 +39,11 @@ class Condition(Value):
         """As in "Tenure is at most 3 months"."""
         label, value = labels[self.column], self.value
         if self.test in ("is", "is not") and (answer := label.answer(value)) is not None:
-            value = "yes" if answer else "no"
-        elif label.unit and re.fullmatch(r"-?\d+(\.\d{1,2})?", value):
+            return label.yes if answer == (self.test == "is") else label.no
+        if label.unit and re.fullmatch(r"-?\d+(\.\d{1,2})?", value):
             value = labels.value(self.column, float(value))
-        verb = f"is {self.test}" if self.test.startswith("at") else self.test
-        return f"{label.name} {verb} {value}".strip()
+        words = [label.name, label.verb, self.test.removeprefix("is").strip(), value]
+        return " ".join(filter(None, words))
 
     def fixed(self, reference: pd.DataFrame) -> "Condition":
         """With "high" and "low" turned into the reference data's upper and lower quartiles."""

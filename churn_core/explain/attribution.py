@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from churn_core._types import Array
+from churn_core.data import vocabulary
 from churn_core.data.labels import Labels, mid_sentence
 from churn_core.data.summaries.bands import digitise, edges
 from churn_core.explain.reasons import statement
@@ -95,6 +96,8 @@ class Attributions:
         readable = self.labels.name(name)
         if feature.kind == "date":
             return f"{readable} is {'long ago' if side == 'high' else 'recent'}"
+        if vocabulary.says(vocabulary.AGE, name):
+            return "Older customers" if side == "high" else "Younger customers"
         if readable.startswith(("Days ", "Weeks ", "Months ", "Years ")):
             return f"{'Many' if side == 'high' else 'Few'} {mid_sentence(readable)}"
         return f"{side.capitalize()} {mid_sentence(readable)}"

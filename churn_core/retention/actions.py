@@ -13,8 +13,8 @@ _WELCOME = "Make a welcome call: check that all is working, and answer their fir
 _COME_BACK = "Ask what has changed since they were last with us, and offer a reason to come back"
 _USE_MORE = "Ask what keeps them from using us more, and suggest one thing that suits them"
 _PROBLEMS = (
-    r"complain|ticket|escalat|incident|dispute|(service|support|serv) calls|\bcontacts\b|\berrors?\b"
-    r"|contatos|reclama|queja|beschwerde|plainte"
+    r"complain|ticket|escalat|incident|dispute|(service|support|serv) calls|\bcontacts\b"
+    r"|\berrors?\b|contatos|reclama|queja|beschwerde|plainte"
 )
 _USE = (
     r"usage|\border|visit|login|session|transac|purchase|\bspend|active|activit|minutes|hours?\b"

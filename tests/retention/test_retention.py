@@ -16,7 +16,7 @@ from churn_core.data.samples import telecom
 from churn_core.data.sources.raw import Files
 from churn_core.retention import effect, ranking, value
 from churn_core.retention.effect import Arm
-from churn_core.retention.rules import Playbook, Rule, starter_rules
+from churn_core.retention.rules import Playbook, Rule
 from churn_core.retention.value import Assumptions
 from churn_core.workflows.actor import Actor
 from churn_core.workflows.operate import batch_upload, manage, monitor
@@ -28,7 +28,6 @@ from churn_core.workflows.retain import (
     playbook,
     watchlist,
 )
-from churn_core.workflows.understand import drivers
 from churn_core.workspace import campaigns
 from churn_core.workspace.campaigns import Edit
 
@@ -102,7 +101,7 @@ def test_rules_apply_in_order_and_may_ask_for_a_reason(stored):
         cost=1,
     )
     book = Playbook(rules=(by_reason, Rule(name="rest", action="b")))
-    playbook.save(stored, book, "me")
+    playbook.save(stored, book, Actor.local())
     listed, _ = churn_core.worklist(**MONEY)
     flagged = listed.churn_probability >= stored.spec.threshold
     mentions = (
@@ -125,18 +124,8 @@ def test_rules_apply_in_order_and_may_ask_for_a_reason(stored):
                     ),
                 )
             ),
-            "me",
+            Actor.local(),
         )
-
-
-def test_starter_rules_follow_the_drivers_but_skip_sensitive_columns(stored):
-    conditions = {
-        str(c)
-        for rule in starter_rules(drivers.attributions(stored), 8).rules
-        for c in rule.conditions
-    }
-    assert {"Contract is Month-to-Month", "Number of Referrals is low"} <= conditions
-    assert not any(c.startswith("Age") for c in conditions)
 
 
 def test_the_watchlist_holds_only_unflagged_customers(stored):

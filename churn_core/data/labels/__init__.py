@@ -13,6 +13,7 @@ from churn_core.data.names import level_key
 MONEY = "money"
 # "Number of referrals", where the singular is the plural less its "s".
 _COUNTED_THING = re.compile(r"Number of ((?:\w+ )?\w+[^esui])s")
+_PLURAL = re.compile(r"(?!.*\b(of|since|in|on|to|per|between)\b).*(?<![siu])s")
 _COUNTED_UNITS = ("days", "weeks", "months", "years", "hours", "minutes")
 
 
@@ -27,6 +28,11 @@ class Label(Value):
     unit: str = Field(default="", max_length=20)
     yes: str = Field(default="", max_length=220)
     no: str = Field(default="", max_length=220)
+
+    @property
+    def verb(self) -> str:
+        """The word "are" after a plural name, such as "Monthly charges"; else "is"."""
+        return "are" if _PLURAL.fullmatch(self.name) else "is"
 
     def answer(self, value: Any) -> bool | None:
         """Whether a value of a yes/no column means yes; ``None`` for any other value or column."""

@@ -30,7 +30,7 @@ _UNIT_IN_NAME = re.compile(
     rf"(.+) (?:in |\((?:in )?)({_UNITS})\)?|(Tenure|Age|Account age) ({_UNITS})"
 )
 _MONEY = (
-    r"\b(charges?|fees?|price|revenue|balance|salary|income|spend|spent|cost|amount|refunds|mrr"
+    r"\b(charges?|fees?|price|revenue|balance|salary|income|spend|spent|cost|amount|refund(s|ed)|mrr"
     r"|arr|arpu|credit limit|order value|valor|salario|saldo|limite|preco|precio|umsatz|montant)\b"
 )
 _COUNT = r"\b(count|number|quantity|quantidade)\b"
@@ -91,7 +91,9 @@ def _unit(name: str, column: pd.Series, is_tenure: bool) -> str:
     # Two to ten years is plausible in months; as days it is too short and as years too long.
     if is_tenure and says(r"^tenure$", name) and 24 <= column.max() <= 120:
         return "months"
-    if says(rf"{_MONEY}|{vocabulary.LIFETIME_VALUE}", name) and not says(_NOT_MONEY, name):
+    # A "change in spend" is an amount; an "amount change" is usually a ratio.
+    measure = name.removeprefix("Change in ")
+    if says(rf"{_MONEY}|{vocabulary.LIFETIME_VALUE}", measure) and not says(_NOT_MONEY, measure):
         return MONEY
     return ""
 

@@ -35,6 +35,12 @@ def memo(function: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs) -> _T:
         return _result(key, lambda: function(*args, **kwargs))
 
 
+def forget() -> None:
+    """Drop everything, after a change of wording that no key reflects."""
+    _result.clear()
+    _handle.clear()
+
+
 def key_of(value: object) -> str:
     """A hash that is equal for arguments that give the same result, and for no others."""
     return digest(json.dumps(_identity(value)))

@@ -7,7 +7,7 @@ from churn_core.explain.attribution import CAUTION
 from churn_core.report import card as card_html
 from churn_core.ui.shell.cache import memo, shared
 from churn_core.ui.shell.session import Session
-from churn_core.ui.views import card_figures, what_if
+from churn_core.ui.views import card_figures, column_names, what_if
 from churn_core.ui.widgets import draw
 from churn_core.ui.widgets.text import note, plain
 from churn_core.workflows.population import Population
@@ -18,17 +18,11 @@ from churn_core.workflows.understand import overview
 
 def show(session: Session, people: Population, row: int, barred: str | None) -> None:
     """``barred`` says why this customer may not be contacted, if so."""
-    cards, stored = shared(Cards(people)), people.stored
+    cards = shared(Cards(people))
     card = memo(cards.card, row)
     name = customers.alias(card.customer) if session.masked else card.customer
     title = f"{name}: {wording.risk(card.probability)} risk of leaving"
-    book = memo(
-        playbook.resolved, stored, playbook.saved(stored.dataset) or memo(playbook.proposed, stored)
-    )
-    action = memo(playbook.rule_for, people, book, row).action
-    if not people.flagged[row] and action == book.with_fallback[-1].action:
-        action = "None needed: the risk is below the model's threshold"
-    action = "None: this customer has left" if people.labels[row] == 1 else barred or action
+    action = barred or _action(people, row)
     hidden = {people.ids.name, *customers.identifying(people.roles)} if session.masked else set()
 
     st.subheader(plain(title), anchor=False)
@@ -44,6 +38,7 @@ def show(session: Session, people: Population, row: int, barred: str | None) -> 
         what_if.show(cards, card, row)
     elif tab == "Profile":
         draw.table(cards.profile(row, hidden), "profile", height=330)
+        column_names.button(session)
     else:
         card_figures.show(cards, card, row)
 
@@ -58,6 +53,16 @@ def show(session: Session, people: Population, row: int, barred: str | None) -> 
         )
 
     draw.file(printable, "Printable card", "customer card.html", type="tertiary")
+
+
+def _action(people: Population, row: int) -> str:
+    """The action that a worklist gives this customer."""
+    if people.labels[row] == 1:
+        return "None: this customer has left"
+    stored = people.stored
+    book = playbook.saved(stored.dataset) or memo(playbook.proposed, stored)
+    action = memo(playbook.rule_for, people, memo(playbook.resolved, stored, book), row).action
+    return action if people.flagged[row] else f"Not at high risk. If you call: {action}"
 
 
 def _why(card: Card) -> None:

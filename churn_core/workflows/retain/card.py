@@ -57,7 +57,7 @@ class Card:
         share = max(self.reliability.fidelity, 0)
         covered = f"These reasons explain {share:.0%} of how risk differs among similar customers."
         if self.reliability.weak:
-            return f"{covered} They are a weak guide here: do not lean on them."
+            return f"{covered} They are only part of the picture: do not lean on them."
         return covered
 
 

@@ -1,0 +1,81 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import churn_core
+from churn_core.data.conditions import Condition, describe
+from churn_core.data.labels import Labels
+from churn_core.data.labels.proposals import propose, readable
+from churn_core.data.roles import Roles
+from churn_core.errors import ChurnError
+from churn_core.workflows.actor import Actor
+from churn_core.workflows.understand import column_names
+
+TABLE = pd.DataFrame(
+    {
+        "tenure": [1.0, 72],
+        "SeniorCitizen": [0.0, 1],
+        "TechSupport": pd.Categorical(["No", "Yes"]),
+        "IsActiveMember": [0.0, 1],
+        "carro": pd.Categorical(["Não", "Sim"]),
+        "sexo": pd.Categorical(["F", "M"]),
+        "MonthlyCharges": [29.85, 1500.5],
+        "NumOfProducts": [1.0, 3],
+        "wait_in_days": [np.nan, 4],
+    }
+)
+LABELS = Labels(columns=propose(TABLE, Roles(tenure="tenure")), currency="€")
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [
+        ("tenure", "Tenure: 1 month", "Tenure: 72 months"),
+        ("SeniorCitizen", "Not a senior citizen", "Senior citizen"),
+        ("TechSupport", "No tech support", "Has tech support"),
+        ("IsActiveMember", "Not an active member", "Active member"),
+        ("carro", "Carro: no", "Carro: yes"),
+        ("sexo", "Sexo is F", "Sexo is M"),
+        ("MonthlyCharges", "Monthly charges: €29.85", "Monthly charges: €1,500"),
+        ("NumOfProducts", "1 product", "3 products"),
+        ("wait_in_days", "Wait not recorded", "Wait: 4 days"),
+    ],
+)
+def test_a_cell_reads_as_a_fact(header, first, second):
+    assert [LABELS.statement(header, value) for value in TABLE[header]] == [first, second]
+
+
+def test_conditions_use_the_readable_names():
+    conditions = [
+        Condition(column="MonthlyCharges", test="at least", value="90"),
+        Condition(column="TechSupport", test="is not", value="Yes"),
+    ]
+    assert describe(conditions, LABELS) == "monthly charges are at least €90 and no tech support"
+
+
+@given(st.lists(st.text(min_size=1), min_size=1, max_size=4, unique=True))
+def test_any_headers_get_names_of_their_own(headers):
+    table = pd.DataFrame(dict.fromkeys([*headers, "a_b", "A b"], (0.0, 1.0)))
+    names = [label.name for label in propose(table, Roles()).values()]
+    assert len(set(names)) == table.shape[1]
+
+
+def test_accents_and_abbreviations_survive():
+    headers = ["Situação_Cartão", "avg_GB_used", "mrr_amt"]
+    assert list(map(readable, headers)) == ["Situação cartão", "Average GB used", "MRR amount"]
+
+
+def test_an_edited_name_reaches_reasons_but_not_headers(stored, telecom_sample):
+    table = column_names.as_table(stored.dataset)
+    column_names.save(stored.dataset, table.replace({"name": {"Contract": "Deal"}}), Actor.local())
+    scores = churn_core.score(telecom_sample.table[:40], model="m")
+    assert scores.reason_1.str.startswith("Deal is Month-to-Month: ").any()
+    assert "Contract" in churn_core.explain_customer(scores.iat[0, 0], model="m")["shap"]["values"]
+    with pytest.raises(ChurnError, match='2 columns would be called "Age"'):
+        column_names.save(stored.dataset, table.replace({"name": {"City": "Age"}}), Actor.local())
+    with pytest.raises(ChurnError, match="may not"):
+        column_names.save(stored.dataset, None, Actor(name="v", roles=("viewer",)))
+    column_names.save(stored.dataset, None, Actor.local())
+    pd.testing.assert_frame_equal(column_names.as_table(stored.dataset), table)
