@@ -12,7 +12,7 @@ from churn_core.models.model import TrainSettings
 from churn_core.workflows.build import promote, refit, renew, study, train
 from churn_core.workflows.operate import background, demo
 from churn_core.workflows.understand import drivers
-from churn_core.workspace import datasets, models, studies
+from churn_core.workspace import datasets, models
 from churn_core.workspace.models import StoredModel
 from churn_core.workspace.store import Workspace
 
@@ -30,12 +30,7 @@ def perform(workspace: Workspace, job: queue.Job, progress: Progress) -> StoredM
         promote.promote_unless_worse(trained, actor)
         return trained
     if job.kind == "study":
-        # Read again after each run: the study may have been extended meanwhile.
-        while not (
-            found := next(s for s in studies.of_dataset(dataset) if s.id == job.subject)
-        ).complete:
-            study.run(dataset, found, study.Compute(), progress)
-        study.score_holdout(dataset, found, study.Compute(), progress)
+        study.complete(dataset, job.subject, progress)
         return None
     stored = models.load(dataset, job.subject)
     if job.kind == "quality":

@@ -7,6 +7,7 @@ from churn_core.ui.shell import frame, jobs
 from churn_core.ui.views import ablation, studies
 from churn_core.ui.widgets import draw
 from churn_core.ui.widgets.text import answer
+from churn_core.workflows.actor import Right
 
 session = frame.open_page("Ablation", needs=frame.DATASET)
 
@@ -18,9 +19,10 @@ if (study := studies.chosen(session)) is None:
 job = queue.latest(session.workspace, "study", study.id)
 running = bool(job and job.active)
 st.fragment(ablation.verdict, run_every=2 if running else None)(session)
-if not running and not study.complete:
+if not (running or study.complete or study.plan.protocol.outdated):
     jobs.show_ending(job)
-    if session.button(f"Resume: {study.finished:,} of {study.plan.size:,} fold results are done"):
+    resume = f"Resume: {study.finished:,} of {study.plan.size:,} fold results are done"
+    if session.button(resume, right=Right.BUILD_MODELS):
         studies.start(session, study.plan)
 
 tab = draw.tabs(

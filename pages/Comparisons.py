@@ -2,28 +2,14 @@
 
 import streamlit as st
 
-from churn_core.charts import study as charts
-from churn_core.study.statistics import COMPARABLE, Comparison, label
+from churn_core.study import verdicts
+from churn_core.study.statistics import COMPARABLE
 from churn_core.ui.shell import frame
 from churn_core.ui.shell.cache import memo
-from churn_core.ui.views import studies
+from churn_core.ui.views import comparisons, studies
 from churn_core.ui.widgets import draw
 from churn_core.ui.widgets.text import answer, note, warn
-
-TESTS = [
-    "a",
-    "b",
-    "outcome",
-    "mean_difference",
-    "low",
-    "high",
-    "p_corrected_holm",
-    "p_corrected_t",
-    "p_holm",
-    "p_wilcoxon",
-    "cohens_dz",
-    "rank_biserial",
-]
+from churn_core.workflows.build import compare
 
 session = frame.open_page("Comparisons", needs=frame.DATASET)
 if (study := studies.chosen(session)) is None:
@@ -31,12 +17,10 @@ if (study := studies.chosen(session)) is None:
     frame.link("Ablation", "Run the ablation")
     st.stop()
 
-top, folds = st.container(), memo(study.table)
+top = st.container()
 with st.container(horizontal=True):
     metric = st.selectbox("Metric", COMPARABLE, 3, COMPARABLE.__getitem__)
-    within = st.selectbox(
-        "Among", study.plan.treatments, None, studies.treatment_label, placeholder="Every treatment"
-    )
+    treatment = comparisons.treatment_filter(study)
     band = st.number_input(
         "Too small to matter",
         0.001,
@@ -48,66 +32,37 @@ with st.container(horizontal=True):
     )
     studies.picker(session, study)
 
-name, splits = COMPARABLE[metric], study.plan.protocol.folds
-comparison = Comparison.of(
-    folds[folds.treatment == within] if within else folds, metric, splits, band
-)
+comparison = memo(compare.compare, study, metric, band, treatment)
+with top:
+    if comparison.ready:
+        # Among one treatment's cells, nothing shows whether that treatment is worth having.
+        answer(memo(verdicts.standing if treatment else verdicts.verdict, comparison))
+        note(verdicts.basis(comparison))
+    else:
+        st.info("A comparison needs two cells that have finished the same two folds.")
+        frame.link("Ablation", "Extend or resume the ablation")
+    studies.provenance(study)
+    studies.failures(study)
 if not comparison.ready:
-    st.info("A comparison needs two cells that have finished the same two folds.")
-    frame.link("Ablation", "Extend or resume the ablation")
     st.stop()
 
-rest, ranked = memo(comparison.best_against_rest), comparison.ranked
-with top:
-    answer(memo(comparison.verdict))
-    note(
-        f"Over {len(comparison.scores)} shared folds, by the Nadeau–Bengio corrected t-test with "
-        "Holm's correction. Wilcoxon's test is supplementary: "
-        "more repeats shrink its p but add no customers.",
-        study.sample_note,
-    )
-    warn(comparison.wilcoxon_caveat(len(rest)))
-
 tab = draw.tabs(
-    "Best against the rest",
+    "Against the best",
     "Treatment effects",
     "Folds",
     "Mean ranks",
     "All pairs",
     key="comparisons-tab",
 )
-if tab == "Best against the rest":
-    draw.chart(
-        charts.forest(
-            rest.head(12),
-            "b",
-            f"{name} of {label(ranked[0])} less each runner-up's, with 95% interval",
-            band,
-        ),
-        "The best against the rest",
-    )
-    draw.table(rest[TESTS], "comparisons", column_order=TESTS[1:])
+if tab == "Against the best":
+    comparisons.against_best(comparison)
 elif tab == "Treatment effects":
-    for column, key in zip(
-        st.columns(2), (metric, "ece" if metric != "ece" else "brier"), strict=True
-    ):
-        effects = memo(Comparison.of(folds, key, splits, band).against_untreated)
-        with column:
-            draw.chart(
-                charts.forest(effects, "a", f"{COMPARABLE[key]}, treated less untreated", band),
-                f"Effects on {key}",
-            )
-            draw.table(effects[TESTS], f"effects on {COMPARABLE[key]}")
-    note(
-        "Each treatment against none for the same learner. "
-        "The study must include the treatment None."
-    )
+    comparisons.treatment_effects(study, metric, band)
 elif tab == "Folds":
-    draw.chart(charts.fold_scores(comparison.scores[ranked], name), "Scores in each fold")
+    comparisons.fold_scores(comparison)
 elif tab == "Mean ranks":
-    draw.chart(
-        charts.mean_ranks(comparison.mean_ranks(), {ranked[0], *rest.b[rest.outcome != "better"]}),
-        "Mean ranks",
-    )
+    comparisons.mean_ranks(comparison)
 else:
-    draw.table(memo(comparison.all_pairs)[TESTS], "all pairs", height=420)
+    comparisons.tests(memo(comparison.all_pairs), "all pairs", rival=True)
+warn(verdicts.wilcoxon_caveat(comparison))
+comparisons.reference(session, study, comparison)

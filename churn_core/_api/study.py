@@ -19,7 +19,7 @@ from churn_core.workflows.actor import Actor
 from churn_core.workspace.store import Workspace, write_export
 
 if TYPE_CHECKING:
-    pass
+    from churn_core.workspace.studies import Study
 
 
 def run_study(
@@ -36,49 +36,75 @@ def run_study(
     neighbours: int = 5,
     jobs: int | None = None,
     scheduler: str | None = None,
+    exact_search: bool = False,
+    reference: bool | None = None,
     **roles: Any,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Run or resume an ablation; returns the tables ``folds`` and ``comparisons``.
 
     With ``out``, they are written to that folder, with each cell's means and modal settings.
+    ``exact_search`` searches with the libraries alone. ``reference`` also scores the default model
+    on the same folds; left out, it does if one has been trained on this data.
     """
     from churn_core.study.protocol import Plan, Protocol
-    from churn_core.study.results import by_cell
     from churn_core.workflows.build import study
     from churn_core.workflows.build.train import add_dataset
 
     with user_input():
+        settings = {"preset": preset.lower(), "folds": folds, "seed": seed}
         balance = {"beta": beta, "neighbours": neighbours}
         protocol = Protocol.model_validate(
-            {"preset": preset.lower(), "folds": folds, "seed": seed, "balance": balance}
+            {**settings, "balance": balance, "exact_search": exact_search}
         )
         plan = Plan.of(protocol, learners, treatments, repeats)
     source = source_of(file, roles)
     dataset = add_dataset(Workspace.open(), source, choices_of(roles), Actor.local())
     warn(dataset.profile.findings)
     stored = study.register(dataset, plan)
+    if stored.plan.size != plan.size:
+        log.warning(
+            "This history has %s dates to test at. Each is one fold, and none can be repeated.",
+            stored.plan.protocol.folds,
+        )
     if stored.sample_note:
         log.warning(stored.sample_note)
-    log.info(
-        "%s fold results; from scratch about %.0f s.",
-        plan.size,
-        study.estimate_seconds(dataset, plan),
-    )
+    seconds = study.estimate_seconds(dataset, stored.plan)
+    log.info("%s fold results; from scratch about %.0f s.", stored.plan.size, seconds)
     with as_job(f"{preset.capitalize()} study of {dataset.name}", stored.id) as progress:
         if out is not None:
             progress = study.writing_folds(stored, Path(out, "folds.csv"), progress)
         study.run(dataset, stored, study.Compute(jobs, scheduler), progress)
-    table = stored.table()
-    for row in (
-        table[table.status == "failed"].drop_duplicates(["learner", "treatment"]).itertuples()
-    ):
-        log.warning("%s/%s failed: %s", row.learner, row.treatment, row.reason)
-    comparisons = study.comparisons(stored, table)
+        wanted = study.has_default_model(dataset) if reference is None else reference
+        if wanted and stored.table().status.eq("ok").any():
+            study.score_reference(dataset, stored, progress)
+    return _results(stored, out)
+
+
+def _results(stored: "Study", out: File | None) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Tell the user how the study went, write its files, and return its two tables."""
+    from churn_core.study import provenance
+    from churn_core.study.results import by_cell
+    from churn_core.study.statistics import Comparison
+    from churn_core.workflows.build import compare
+
+    folds, protocol = stored.table(), stored.plan.protocol
     if out is not None:
-        write_export(table, Path(out, "folds.csv"))
+        write_export(folds, Path(out, "folds.csv"))
+    if not folds.status.eq("ok").any():
+        reasons = compare.failures(folds) or folds.reason.unique()
+        raise ChurnError(
+            f"The study has no result. {' '.join(reasons)} Choose other treatments, such as none."
+        )
+    for failure in compare.failures(folds):
+        log.warning(failure)
+    log.info(provenance.method_note(folds, protocol))
+    comparisons = Comparison.of(folds, "f1", protocol).best_against_rest()
+    if out is not None:
         write_export(comparisons, Path(out, "comparisons.csv"))
-        write_export(by_cell(table), Path(out, "cells.csv"))
-    return table, comparisons
+        write_export(by_cell(folds), Path(out, "cells.csv"))
+        if len(reference := stored.reference_table()):
+            write_export(reference, Path(out, "reference.csv"))
+    return folds, comparisons
 
 
 def reproduce_paper(paper: str, file: Input, out: Path, jobs: int | None, **reading: Any) -> Path:

@@ -21,30 +21,30 @@ def _label(cell: str) -> str:
 
 
 def heatmap(folds: pd.DataFrame, plan: Plan, metric: str) -> go.Figure:
-    cells = folds.groupby(["learner", "treatment"])
-    means = cells[metric].mean().astype(float)
-    trouble = cells.status.agg(lambda status: {"failed", "not_applicable"} & set(status))
-    z = np.array(
-        [[means.get((name, t), np.nan) for t in plan.treatments] for name in plan.learners]
-    )
-
-    def note(learner: str, treatment: str, value: float) -> str:
-        problems = trouble.get((learner, treatment), set())
-        if "failed" in problems:
-            return "failed" if np.isnan(value) else f"{value:.3f} (some failed)"
-        return "not applicable" if problems else "…" if np.isnan(value) else f"{value:.3f}"
-
-    colours = ["#F1F5F3", "#3FB896"][:: -1 if metric in LOWER_IS_BETTER else 1]
+    """Each cell's mean. One that failed on any fold has none: the other folds are biased."""
+    z = np.full((len(plan.learners), len(plan.treatments)), np.nan)
+    texts = np.full(z.shape, "…", object)
+    for (learner, treatment), own in folds.groupby(["learner", "treatment"]):
+        cell = plan.learners.index(learner), plan.treatments.index(treatment)
+        if failed := (own.status == "failed").sum():
+            texts[cell] = "failed" if failed == len(own) else f"failed {failed} of {len(own)}"
+        elif (own.status == "not_applicable").any():
+            texts[cell] = "not applicable"
+        else:
+            z[cell] = own[metric].mean()
+            texts[cell] = f"{z[cell]:.3f}"
+    colours = ["#F1F5F3", "#3FB896"]
+    if metric in LOWER_IS_BETTER:
+        colours.reverse()
     notes = [
         {
-            "x": j,
-            "y": i,
-            "text": note(name, t, z[i, j]),
+            "x": column,
+            "y": row,
+            "text": text,
             "showarrow": False,
-            "font": {"color": NEUTRAL if np.isnan(z[i, j]) else "#14201B"},
+            "font": {"color": NEUTRAL if np.isnan(z[row, column]) else "#14201B"},
         }
-        for i, name in enumerate(plan.learners)
-        for j, t in enumerate(plan.treatments)
+        for (row, column), text in np.ndenumerate(texts)
     ]
     trace = go.Heatmap(z=z, colorscale=colours, showscale=False, xgap=2, ygap=2, hoverinfo="skip")
     labels = [TREATMENTS[t].label for t in plan.treatments]
@@ -98,7 +98,8 @@ def fold_scores(scores: pd.DataFrame, title: str) -> go.Figure:
     )
 
 
-def forest(table: pd.DataFrame, named_by: str, title: str, band: float) -> go.Figure:
+def forest(table: pd.DataFrame, title: str, band: float) -> go.Figure:
+    """Each cell ``a``'s difference from its rival, coloured by how that cell did."""
     table = table.reset_index(drop=True)
     traces = [
         go.Scatter(
@@ -124,7 +125,7 @@ def forest(table: pd.DataFrame, named_by: str, title: str, band: float) -> go.Fi
         "opacity": 0.15,
         "line_width": 0,
     }
-    y = style.rows_axis(table[named_by].map(_label))
+    y = style.rows_axis(table.a.map(_label))
     return figure(
         traces,
         {"title": title},
@@ -136,6 +137,7 @@ def forest(table: pd.DataFrame, named_by: str, title: str, band: float) -> go.Fi
 
 
 def mean_ranks(ranks: pd.Series, tied: set[str]) -> go.Figure:
+    """Each cell's mean rank; the ``tied`` ones are not shown to be worse than the best."""
     groups = {
         "Not shown to be worse than the best": (ranks.index.isin(tied), ACCENT),
         "Worse": (~ranks.index.isin(tied), NEUTRAL),
@@ -162,6 +164,7 @@ def mean_ranks(ranks: pd.Series, tied: set[str]) -> go.Figure:
 
 
 def distortion(folds: pd.DataFrame, learner: str) -> go.Figure:
+    """How far each treatment puts one learner's probabilities out, before and after calibration."""
     cells = (
         by_cell(folds[folds.learner == learner])
         .set_index("treatment")

@@ -15,10 +15,10 @@ def study(
     out: Folder,
     preset: Annotated[str, Option(help="quick, standard or paper.")] = "quick",
     learners: Annotated[
-        str | None, Option(help="Of lr,dt,nb,knn,svm,rf,gbm,xgboost,lightgbm.")
+        list[str] | None, Option(help="Of lr,dt,nb,knn,svm,rf,gbm,xgboost,lightgbm.")
     ] = None,
     treatments: Annotated[
-        str | None, Option(help="Of none,class_weight,smote,adasyn,smote_tomek.")
+        list[str] | None, Option(help="Of none,class_weight,smote,adasyn,smote_tomek.")
     ] = None,
     folds: int = 5,
     repeats: Annotated[int | None, Option(help="By default 1, 3 or 5, by preset.")] = None,
@@ -29,17 +29,24 @@ def study(
     neighbours: Annotated[int, Option(help="k of SMOTE and ADASYN.")] = 5,
     jobs: Jobs = None,
     scheduler: Annotated[str | None, Option(help="A Dask scheduler to run on.")] = None,
+    exact_search: Annotated[
+        bool, Option("--exact-search", help="Search with the libraries alone; far slower.")
+    ] = False,
+    reference: Annotated[
+        bool | None,
+        Option(help="Score the default model on the same folds. By default, if one is trained."),
+    ] = None,
     **options: Any,
 ) -> None:
     """Compare learners and imbalance treatments. Run again, it resumes."""
     check_folder(out)
-    cells = {"learners": learners, "treatments": treatments}
-    options |= {key: None if names is None else names.split(",") for key, names in cells.items()}
     with progress_bar():
         churn_core.run_study(
             file,
             out=out,
             preset=preset,
+            learners=_names(learners),
+            treatments=_names(treatments),
             folds=folds,
             repeats=repeats,
             seed=seed,
@@ -47,9 +54,16 @@ def study(
             neighbours=neighbours,
             jobs=jobs,
             scheduler=scheduler,
+            exact_search=exact_search,
+            reference=reference,
             **options,
         )
     print(f"Wrote folds.csv, cells.csv and comparisons.csv to {out}")
+
+
+def _names(lists: list[str] | None) -> list[str] | None:
+    """The names in every use of a flag that takes a comma-separated list."""
+    return ",".join(lists).split(",") if lists else None
 
 
 @with_flags(DATABASE)

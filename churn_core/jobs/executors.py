@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import FIRST_COMPLETED, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, wait
 from contextlib import suppress
 from typing import Any, TypeAlias
 
@@ -19,17 +19,23 @@ Function: TypeAlias = Callable[[Any, Any], Any]
 
 _TICK = 0.3
 _RESTARTS = 3
+# How long a cluster may be without a worker: time for a supervisor to start another.
+_PATIENCE_SECONDS = 20
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_FETCH_SECONDS = 5
+_RESUME = "Finished folds are kept: mend the cluster, and run the study again to resume."
 _shared: Any = None
 
 
 def cores() -> int:
+    """The processors that this process may use."""
     return int(loky.cpu_count())
 
 
 def run(
     function: Function, shared: Any, tasks: Sequence[Any], jobs: int | None, scheduler: str | None
 ) -> Results:
+    """On the ``scheduler`` if there is one, else on ``jobs`` processes or one for each core."""
     if tasks and scheduler:
         yield from _on_cluster(function, shared, tasks, scheduler)
     elif tasks:
@@ -82,6 +88,7 @@ def _call(function: Function, task: Any) -> Any:
 def _on_cluster(function: Function, shared: Any, tasks: Sequence[Any], scheduler: str) -> Results:
     try:
         from distributed import Client
+        from distributed.scheduler import KilledWorker
     except ImportError as error:
         message = 'A scheduler needs Dask. Install the extra: pip install ".[cluster]".'
         raise ChurnError(message) from error
@@ -92,15 +99,44 @@ def _on_cluster(function: Function, shared: Any, tasks: Sequence[Any], scheduler
             f'No Dask scheduler answers at "{scheduler}". Check the address.'
         ) from error
     with client:
-        # As a task, unlike scattered data, it is sent again if the worker that holds it dies.
-        remote = client.submit(lambda: shared, pure=False)
-        futures = [
-            client.submit(function, remote, task, pure=False, priority=-order)
-            for order, task in enumerate(tasks)
-        ]
-        while futures:
-            for future in [future for future in futures if future.done()]:
-                futures.remove(future)
-                yield future.result()
-            yield None
-            time.sleep(_TICK)
+        try:
+            yield from _gather(client, function, shared, tasks)
+        except KilledWorker as error:
+            raise ChurnError(
+                f"One fold ended several Dask workers, perhaps for lack of memory. {_RESUME}"
+            ) from error
+        except (OSError, CancelledError) as error:
+            raise ChurnError(
+                f'The Dask scheduler at "{scheduler}" stopped answering. {_RESUME}'
+            ) from error
+
+
+def _gather(client: Any, function: Function, shared: Any, tasks: Sequence[Any]) -> Results:
+    # As a task, unlike scattered data, it is sent again if the worker that holds it dies.
+    remote = client.submit(lambda: shared, pure=False)
+    futures = [
+        client.submit(function, remote, task, pure=False, priority=-order)
+        for order, task in enumerate(tasks)
+    ]
+    worker_seen = time.monotonic()
+    while futures:
+        for future in [future for future in futures if future.done()]:
+            try:
+                # A result is lost if its worker dies before it is fetched; Dask then runs it again.
+                result = client.sync(
+                    client.gather, future, asynchronous=True, callback_timeout=_FETCH_SECONDS
+                )
+            except TimeoutError:
+                break
+            futures.remove(future)
+            yield result
+        if client.status != "running":
+            raise ConnectionError(client.status)
+        if client.nthreads():
+            worker_seen = time.monotonic()
+        elif time.monotonic() - worker_seen > _PATIENCE_SECONDS:
+            raise ChurnError(
+                f"The Dask cluster has had no worker for {_PATIENCE_SECONDS} seconds. {_RESUME}"
+            )
+        yield None
+        time.sleep(_TICK)

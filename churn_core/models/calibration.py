@@ -60,6 +60,8 @@ def _terms(method: Method, scores: Array) -> Array:
 
 
 class Calibrator(Value):
+    """Called with log-odds, it returns probabilities. ``steps`` are isotonic regression's."""
+
     method: Method = "none"
     coefficients: tuple[float, ...] = (0.0, 1.0)
     steps_at: tuple[float, ...] = ()
@@ -109,6 +111,7 @@ def choose(probabilities: dict[Method, Array], y: Array) -> Method:
 
 
 def log_losses(y: Array, probability: Array) -> Array:
+    """Each row's log loss, in nats."""
     return -np.log(np.clip(np.where(y, probability, 1 - probability), 1e-15, 1))
 
 
@@ -123,15 +126,27 @@ def reliability(y: Array, probability: Array, bins: int = 10) -> pd.DataFrame:
 
 
 def ece(y: Array, probability: Array) -> float:
+    """The mean gap between predicted and observed churn over ten bins of equal count."""
     table = reliability(y, probability)
     return float(np.average((table.predicted - table.observed).abs(), weights=table.customers))
+
+
+def level_shift(y: Array, probability: Array) -> float:
+    """The calibration intercept: the log-odds to add so that mean risk equals the churn rate.
+
+    The intercept fitted beside a free slope is not this, and its sign says nothing of the level.
+    """
+    from scipy.optimize import brentq
+
+    scores, rate = logit(probability), np.clip(y.mean(), 1e-6, 1 - 1e-6)
+    return float(brentq(lambda shift: expit(scores + shift).mean() - rate, -30, 30))
 
 
 def diagnostics(y: Array, probability: Array) -> dict[str, float]:
     """Brier score = reliability − resolution + uncertainty + a remainder from within the bins."""
     table = reliability(y, probability)
     share = table.customers / len(y)
-    intercept, slope = logistic_fit(logit(probability)[:, None], y)
+    _, slope = logistic_fit(logit(probability)[:, None], y)
     parts = {
         "reliability": float(share @ (table.predicted - table.observed) ** 2),
         "resolution": float(share @ (table.observed - y.mean()) ** 2),
@@ -143,7 +158,7 @@ def diagnostics(y: Array, probability: Array) -> dict[str, float]:
         "log_loss": float(log_losses(y, probability).mean()),
         "ece": ece(y, probability),
         "slope": float(slope),
-        "intercept": float(intercept),
+        "intercept": level_shift(y, probability),
         **parts,
         "within_bins": brier - parts["reliability"] + parts["resolution"] - parts["uncertainty"],
     }

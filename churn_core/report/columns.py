@@ -9,7 +9,7 @@ import pandas as pd
 
 from churn_core.data import wording
 from churn_core.models.evaluation.metrics import METRICS
-from churn_core.models.learners import LEARNERS, cell_label
+from churn_core.models.learners import LABELS, cell_label
 from churn_core.models.treatments import TREATMENTS
 
 Form = Literal["text", "score", "percent", "count", "money", "price", "p"]
@@ -41,7 +41,11 @@ COLUMNS = {
         "CV log loss", "score", "Cross-validated on out-of-fold scores. It decides the method."
     ),
     "slope": Column("Slope", "score", "1 is ideal; below 1 the probabilities are too extreme."),
-    "intercept": Column("Intercept", "score", "0 is ideal; below 0 the risk is overstated."),
+    "intercept": Column(
+        "Intercept",
+        "score",
+        "With the slope held at 1. 0 is ideal; below 0 the mean risk is too high.",
+    ),
     "reliability": Column("Reliability", "p", "The part of the Brier score due to miscalibration."),
     "resolution": Column(
         "Resolution", "score", "What telling customers apart takes off the Brier score."
@@ -86,6 +90,8 @@ COLUMNS = {
     "expected_net_value": Column(
         "Expected net value", "money", "Risk × value × preventable × acceptance − cost."
     ),
+    "searched_by": Column("Settings chosen by", help="It also chose the threshold."),
+    "scored_by": Column("Scored by", help="Whose estimator gave this cell's figures."),
     "a": Column("Cell"),
     "b": Column("Against"),
     "band": Column("Group"),
@@ -108,7 +114,7 @@ def _settings(params: str) -> str:
 
 
 _NAMES: dict[str, Callable[[str], str]] = {
-    "learner": lambda key: LEARNERS[key].label if key in LEARNERS else key,
+    "learner": lambda key: LABELS.get(key, key),
     "treatment": lambda key: TREATMENTS[key].label,
     "a": lambda cell: cell_label(*cell.split("/")),
     "b": lambda cell: cell_label(*cell.split("/")),

@@ -11,15 +11,15 @@ from churn_core.charts import explain, style
 from churn_core.charts import model as model_charts
 from churn_core.charts import study as study_charts
 from churn_core.explain.quality import MEASURES
-from churn_core.models.learners import LEARNERS
+from churn_core.models.learners import LABELS, LEARNERS
 from churn_core.models.model import TrainSettings
 from churn_core.report.document import Block, Heading, Section
 from churn_core.reproduce.output import beside, published
-from churn_core.study import results
+from churn_core.study import results, verdicts
 from churn_core.study.protocol import Plan, Protocol
 from churn_core.study.statistics import Comparison
 from churn_core.workflows.actor import Actor
-from churn_core.workflows.build import promote, study, train
+from churn_core.workflows.build import compare, promote, study, train
 from churn_core.workflows.population import Population
 from churn_core.workflows.retain import customers, playbook
 from churn_core.workflows.retain.card import Cards
@@ -31,6 +31,10 @@ from churn_core.workspace.models import StoredModel
 from churn_core.workspace.studies import Study
 
 _MODEL = "telecom paper"
+_MENDED = (
+    "These explain fold models. Classic LIME is the lime package with its discretiser mended: "
+    "where a quartile holds one value, the model is given that value, not 0."
+)
 
 
 def sections(dataset: Dataset, jobs: int | None, progress: Progress) -> list[Section]:
@@ -98,7 +102,7 @@ def benchmark(run: Study) -> list[Section]:
         columns=["learner", "treatment", "f1", "pr_auc"],
     ).set_index(["learner", "treatment"])
     table5 = pd.DataFrame(paper["table5"], index=list(results.SHOWN)).T
-    comparison = Comparison.of(folds[folds.treatment == "adasyn"], "f1", run.plan.protocol.folds)
+    comparison = Comparison.of(folds[folds.treatment == "adasyn"], "f1", run.plan.protocol)
     pairs = comparison.table(
         [("lightgbm/adasyn", cell) for cell in comparison.ranked if cell != "lightgbm/adasyn"]
     )
@@ -142,6 +146,8 @@ def benchmark(run: Study) -> list[Section]:
             "Table 5. Nine learners under ADASYN",
             [
                 "The paper chose thresholds on in-sample scores; we choose them out of fold.",
+                _gaps(adasyn.f1 - table5.f1),
+                *compare.notes(run),
                 beside(adasyn[["f1", "roc_auc", "pr_auc", "brier"]], table5),
                 beside(adasyn[["accuracy", "precision", "recall", "threshold"]], table5),
                 adasyn.filter(like="_sd").reset_index(),
@@ -164,8 +170,8 @@ def benchmark(run: Study) -> list[Section]:
             [
                 beside(pairs.set_index("b")[tests], table6),
                 Heading("The corrected test"),
-                pairs[["b", "low", "high", "p_corrected_holm", "outcome"]],
-                comparison.verdict(),
+                pairs[["a", "b", "low", "high", "p_corrected_holm", "outcome"]],
+                verdicts.standing(comparison),
             ],
         ),
         Section(
@@ -180,6 +186,15 @@ def benchmark(run: Study) -> list[Section]:
             ],
         ),
     ]
+
+
+def _gaps(differences: pd.Series) -> str:
+    """The smallest and the largest of the learners' differences from the paper's F1."""
+    gaps = differences.abs().rename(LABELS)
+    return (
+        f"Our F1 is nearest the paper's for {gaps.idxmin()} ({gaps.min():.3f} apart), and furthest "
+        f"for {gaps.idxmax()} ({gaps.max():.3f})."
+    )
 
 
 def explanation(stored: StoredModel, progress: Progress) -> list[Section]:
@@ -214,7 +229,8 @@ def explanation(stored: StoredModel, progress: Progress) -> list[Section]:
         Section(
             "Figure 8. Mean absolute SHAP value",
             [
-                "Ours are summed to whole columns; "
+                "Each customer is explained by the fold model that left them out, not by one model "
+                "of all training rows as in the paper. Ours are summed to whole columns; "
                 "the paper's figure for Contract is for its month-to-month level.",
                 explain.importance(known.importance_by_level(), 10),
                 beside(
@@ -236,12 +252,14 @@ def explanation(stored: StoredModel, progress: Progress) -> list[Section]:
                 for name in importance.index[:2]
             ],
         ),
-        Section("Figure 13. Classic LIME", lime),
+        Section("Figure 13. Classic LIME", [_MENDED, *lime]),
         Section(
             "Table 8. Explanation quality",
             [
+                _MENDED,
                 table8,
-                "Faithful LIME's fidelity is in log-odds on other neighbours. Like for like:",
+                "Classic fidelity is lime's own R², as in the paper. Faithful fidelity is that of "
+                "the card's reasons alone, in log-odds on other neighbours. Like for like:",
                 drivers.quality_tables(quality)[1],
             ],
         ),

@@ -1,7 +1,8 @@
 """What a study runs: its presets, its cells and the tasks they make."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 from typing import Literal, Self
 
 from pydantic import Field
@@ -11,10 +12,16 @@ from churn_core.models.learners import LEARNERS, check_names
 from churn_core.models.treatments import TREATMENTS, Balance
 
 PresetName = Literal["quick", "standard", "paper"]
+# Raised whenever a fold's result would change. Version 1 scored some learners by our own engines.
+VERSION = 2
+# With fewer tasks than this for each worker, the last to finish would leave the others idle.
+_TASKS_FOR_EACH_WORKER = 4
 
 
 @dataclass(frozen=True)
 class Preset:
+    """How thorough a study is. With no ``candidates``, each learner has its quick settings."""
+
     description: str
     repeats: int
     candidates: int
@@ -24,25 +31,37 @@ class Preset:
 
 
 PRESETS: dict[str, Preset] = {
-    "quick": Preset("Fixed settings, one inner split", 1, 0, tuple(TREATMENTS), 0.35),
-    "standard": Preset("Three candidates on three inner folds", 3, 3, tuple(TREATMENTS), 1.1),
+    "quick": Preset("Fixed settings, one inner split", 1, 0, tuple(TREATMENTS), 0.7),
+    "standard": Preset("Three candidates on three inner folds", 3, 3, tuple(TREATMENTS), 1.7),
     "paper": Preset(
         "Ten candidates on three inner folds",
         5,
         10,
         ("none", "class_weight", "smote", "adasyn"),
-        1.8,
+        2.4,
     ),
 }
 
 
 class Protocol(Value):
-    """All that decides a fold's result. Studies with one protocol share their folds."""
+    """All that decides a fold's result. Studies with one protocol share their folds.
+
+    On a history, each fold tests at one of ``dates``, and churn is leaving within ``window_days``.
+    """
 
     preset: PresetName = "quick"
     folds: int = Field(default=5, ge=2, le=20)
     seed: int = Field(default=0, ge=0, lt=2**31)
     balance: Balance = Balance()
+    exact_search: bool = False
+    dates: tuple[date, ...] = ()
+    window_days: int | None = None
+    version: int = VERSION
+
+    @property
+    def outdated(self) -> bool:
+        """Whether today's results could not be pooled with this protocol's."""
+        return self.version != VERSION
 
 
 @dataclass(frozen=True)
@@ -55,7 +74,20 @@ class Task:
     learners: tuple[str, ...]
 
 
+def spread(tasks: list[Task], workers: int) -> list[Task]:
+    """The same work; if the tasks are few, as one for each learner, the slowest first.
+
+    Neighbouring tasks then have different learners, so workers compile different engines.
+    """
+    if workers == 1 or len(tasks) >= _TASKS_FOR_EACH_WORKER * workers:
+        return tasks
+    single = [replace(task, learners=(name,)) for task in tasks for name in task.learners]
+    return sorted(single, key=lambda task: not LEARNERS[task.learners[0]].slow)
+
+
 class Plan(Value):
+    """The cells of a study, each run on every fold of every repeat."""
+
     protocol: Protocol
     learners: tuple[str, ...]
     treatments: tuple[str, ...]
@@ -69,6 +101,7 @@ class Plan(Value):
         treatments: Sequence[str] | None = None,
         repeats: int | None = None,
     ) -> Self:
+        """A checked plan; what is not given comes from the preset."""
         preset = PRESETS[protocol.preset]
         return cls(
             protocol=protocol,
@@ -82,14 +115,22 @@ class Plan(Value):
         )
 
     @property
+    def folds(self) -> list[tuple[int, int]]:
+        """Every (repeat, fold), a repeat at a time."""
+        return [(r, fold) for r in range(self.repeats) for fold in range(self.protocol.folds)]
+
+    @property
     def size(self) -> int:
-        return len(self.learners) * len(self.treatments) * self.repeats * self.protocol.folds
+        """The number of fold results."""
+        return len(self.learners) * len(self.treatments) * len(self.folds)
 
     @property
     def most_rows(self) -> int:
+        """The most rows that all of the learners take."""
         return min(LEARNERS[name].most_rows for name in self.learners)
 
     def extended(self, other: Self) -> Self:
+        """The smallest plan that covers both."""
         return self.with_changes(
             learners=tuple(dict.fromkeys(self.learners + other.learners)),
             treatments=tuple(dict.fromkeys(self.treatments + other.treatments)),
@@ -100,8 +141,7 @@ class Plan(Value):
         """What is left to run, a repeat at a time."""
         tasks = [
             Task(r, f, t, tuple(name for name in self.learners if (name, t, r, f) not in done))
-            for r in range(self.repeats)
-            for f in range(self.protocol.folds)
+            for r, f in self.folds
             for t in self.treatments
         ]
         return [task for task in tasks if task.learners]
@@ -110,4 +150,6 @@ class Plan(Value):
         """A rough guess before the start; a running job measures its own pace."""
         trained = min(rows, self.most_rows) * (1 - 1 / self.protocol.folds)
         scale = max(trained * columns / (5_000 * 70), 0.1)
+        if self.protocol.exact_search:
+            scale *= 2 + PRESETS[self.protocol.preset].candidates
         return 5 + self.size * PRESETS[self.protocol.preset].seconds * scale / workers

@@ -5,8 +5,9 @@ from typing import Any, Literal
 import pandas as pd
 from pydantic import Field
 
-from churn_core._types import Value
-from churn_core.models.evaluation.metrics import METRICS
+from churn_core._types import Array, Value
+from churn_core.models import calibration
+from churn_core.models.evaluation.metrics import METRICS, evaluate
 
 # The fold number of the last step: fit on all development rows, score the holdout.
 HOLDOUT = -1
@@ -14,6 +15,11 @@ SHOWN = {**METRICS, "threshold": "Threshold"}
 
 
 class FoldResult(Value):
+    """One cell on one fold.
+
+    ``searched_by`` chose the settings and the threshold, and ``scored_by`` gave the scores.
+    """
+
     learner: str
     treatment: str
     repeat: int
@@ -24,6 +30,18 @@ class FoldResult(Value):
     params: dict[str, Any] = Field(default_factory=dict)
     curves: dict[str, list[float]] = Field(default_factory=dict)
     seconds: float = 0.0
+    searched_by: str = ""
+    scored_by: str = ""
+
+
+def fold_scores(y: Array, probability: Array, threshold: float) -> dict[str, float]:
+    """The metrics of a fold's test rows; ``excess_risk`` is mean risk less the churn rate."""
+    return {
+        **evaluate(y, probability, threshold),
+        "threshold": threshold,
+        "ece": calibration.ece(y, probability),
+        "excess_risk": probability.mean() - y.mean(),
+    }
 
 
 def by_cell(folds: pd.DataFrame) -> pd.DataFrame:
@@ -32,10 +50,12 @@ def by_cell(folds: pd.DataFrame) -> pd.DataFrame:
     numbers = [name for name in folds.select_dtypes(float).columns if name != "seconds"]
     spread = cells[[name for name in SHOWN if name in numbers]].std().add_suffix("_sd")
     modal = cells.params.agg(lambda params: params.mode().iloc[0])
-    return cells[numbers].mean().join(spread).assign(folds=cells.size(), params=modal).reset_index()
+    makers = cells[["searched_by", "scored_by"]].first()
+    table = cells[numbers].mean().join(spread).assign(folds=cells.size(), params=modal)
+    return table.join(makers).reset_index()
 
 
-def obstacles(folds: pd.DataFrame) -> pd.DataFrame:
+def unscored_cells(folds: pd.DataFrame) -> pd.DataFrame:
     """The cells that could not run on some fold, with the reason."""
     stopped = folds[folds.status != "ok"].groupby(["learner", "treatment", "status"])
     return stopped.agg(folds=("fold", "size"), reason=("reason", "first")).reset_index()

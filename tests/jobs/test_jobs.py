@@ -66,7 +66,7 @@ def workers_of(pid):
 
 
 def test_a_killed_worker_or_job_loses_only_the_folds_in_flight(workspace, dataset, expected):
-    key, job = study.submit(dataset, PLAN)
+    key, job = study.submit(dataset, PLAN, Actor.local())
     pid = queue.get(workspace, job).pid
     wait_for(lambda: finished(dataset))
     workers_of(pid)[0].kill()
@@ -81,7 +81,7 @@ def test_a_killed_worker_or_job_loses_only_the_folds_in_flight(workspace, datase
     kept = studies.of_dataset(dataset)[0].results()
     assert len(kept) < PLAN.size
 
-    _, job = study.submit(dataset, PLAN)
+    _, job = study.submit(dataset, PLAN, Actor.local())
     wait_for(lambda: not queue.active(workspace))
     assert queue.get(workspace, job).status == "done"
     assert all(result in studies.of_dataset(dataset)[0].results() for result in kept)
@@ -90,7 +90,7 @@ def test_a_killed_worker_or_job_loses_only_the_folds_in_flight(workspace, datase
 
 
 def test_jobs_queue_and_can_be_cancelled(workspace, dataset):
-    _, first = study.submit(dataset, PLAN.with_changes(repeats=100))
+    _, first = study.submit(dataset, PLAN.with_changes(repeats=100), Actor.local())
     second = train.submit(dataset, "m", TrainSettings(learner="lr"), Actor.local())
     assert train.submit(dataset, "m", TrainSettings(learner="lr"), Actor.local()) == second
     wait_for(lambda: finished(dataset))

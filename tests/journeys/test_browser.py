@@ -13,6 +13,7 @@ import churn_core
 from churn_core.data.samples import bank
 from churn_core.jobs import queue
 from churn_core.study.protocol import Plan, Protocol
+from churn_core.workflows.actor import Actor
 from churn_core.workflows.build import study
 from churn_core.workflows.population import Population
 from churn_core.workflows.retain import outcomes
@@ -75,7 +76,7 @@ def test_upload_train_ablate_read_a_card_and_download_scores(browser, workspace,
         scores = pd.read_csv(download(click(page, "Score the file"), "Download the scores"))
         assert list(scores.churn_probability) == pytest.approx(people.probability[:50])
 
-        jobs_done(click(go_to(page, "Ablation"), "Train as the current model"))
+        jobs_done(click(go_to(page, "Ablation"), "Train this model"))
         expect(page).to_have_url(re.compile(f"model={models.find(workspace, 'bank@2').id}"))
 
 
@@ -140,7 +141,7 @@ def test_worklist_to_campaign_to_edit_to_restart_to_measured_effect(browser, sto
 def test_five_sessions_keep_their_own_selections_while_a_study_runs(browser, stored):
     people = Population(stored)
     customers = [people.ids[row] for row in people.by_risk[:5]]
-    _, job = study.submit(stored.dataset, Plan.of(Protocol(preset="paper")))
+    _, job = study.submit(stored.dataset, Plan.of(Protocol(preset="paper")), Actor.local())
     try:
         with server() as url:
             pages = [new_page(browser) for _ in customers]

@@ -6,16 +6,30 @@ from numba import njit
 from churn_core._types import Array
 from churn_core.data.summaries.bands import edges
 
+BINS = 64
 
-def bin_columns(train: Array, test: Array, bins: int) -> tuple[Array, Array]:
+
+def bin_columns(train: Array, test: Array) -> tuple[Array, Array]:
     """Both sets as bin numbers, a column to a row. The training rows decide the bins."""
     binned = np.empty((train.shape[1], len(train) + len(test)), np.uint8)
     for j, column in enumerate(train.T):
         distinct = np.unique(column)
-        ends = edges(column, bins)
+        ends = edges(column, BINS)
         cuts = (ends + distinct[np.searchsorted(distinct, ends, side="right")]) / 2
         binned[j] = np.searchsorted(cuts, np.append(column, test[:, j]))
     return binned[:, : len(train)].copy(), binned[:, len(train) :].copy()
+
+
+@njit(inline="always")
+def high_half(packed: int) -> int:
+    """The first of two sums kept in one integer."""
+    return packed >> 32
+
+
+@njit(inline="always")
+def low_half(packed: int) -> int:
+    """The second of two sums kept in one integer, which is never negative."""
+    return packed & 0xFFFFFFFF
 
 
 @njit(cache=True)

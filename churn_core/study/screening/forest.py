@@ -1,49 +1,170 @@
 """A random forest on binned columns that scores rows as it grows, at every size and depth.
 
 It samples rows and columns and splits by Gini impurity as scikit-learn's forest does, but
-chooses among at most 64 thresholds a column and keeps no trees.
+chooses among at most 64 thresholds a column and keeps no trees. Counts are *packed* into one
+integer: rows in its high half, churners in its low half.
 """
 
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from churn_core._types import Array
-from churn_core.models.treatments import Rows
-from churn_core.study.screening.binning import bin_columns, partition
+from churn_core.study.screening.binning import BINS, bin_columns, high_half, low_half, partition
+from churn_core.study.screening.engine import Split
 
-BINS = 64
-UNLIMITED = 10_000
+# Times a single bit, a de Bruijn sequence has different top six bits for each position.
+_DE_BRUIJN = np.uint64(0x03F79D71B4CB0A89)
+_BIT_POSITION = np.argsort((_DE_BRUIJN << np.arange(64, dtype=np.uint64)) >> np.uint64(58))
+_TICKETS_FOR_LIGHTEST = 16
+# A node waiting to be split owns ``rows[start:end]`` and ``scored[first:last]``.
+_NODE = np.dtype(
+    [(name, np.int64) for name in ("start", "end", "first", "last", "depth", "total")]
+    + [("state", np.uint64)]
+)
 
 
 def forest_scores(
-    rows: Rows, test: Array, tried: int, sizes: list[int], depths: list[int], seed: int
+    split: Split, tried: int, shapes: set[tuple[int, int]]
 ) -> dict[tuple[int, int], Array]:
-    """Churn probabilities for each number of trees and depth, trying ``tried`` columns a split.
-
-    ``depths[i]`` is the depth needed up to ``sizes[i]`` trees.
-    """
-    train_bins, test_bins = bin_columns(rows.X, test, BINS)
-    limits = np.unique(depths)
-    totals = np.zeros((len(limits), len(test)))
+    """Churn probabilities for each (number of trees, depth), trying ``tried`` columns a split."""
+    train, test = bin_columns(split.rows.X, split.test)
+    y = split.rows.y.astype(np.int64)
+    depths = np.unique([depth for _, depth in shapes])
+    votes = np.zeros((len(depths), test.shape[1]))
     # Weights act as in scikit-learn: on a row's chance of being drawn.
-    weights = np.ones(len(rows.y)) if rows.weights is None else rows.weights
-    tickets = np.repeat(np.arange(len(weights)), np.rint(16 * weights / weights.min()).astype(int))
-    y = rows.y.astype(np.int64)
-    rng = np.random.default_rng(seed)
-    scores: dict[tuple[int, int], Array] = {}
-    for tree in range(1, max(sizes) + 1):
-        times = np.bincount(rng.choice(tickets, len(y)), minlength=len(y))
-        deepest = max(depth for size, depth in zip(sizes, depths, strict=True) if size >= tree)
+    weights = np.ones(len(y)) if split.rows.weights is None else split.rows.weights
+    tickets = np.rint(_TICKETS_FOR_LIGHTEST * weights / weights.min()).astype(int)
+    urn = np.repeat(np.arange(len(y)), tickets)
+    rng = np.random.default_rng(split.seed)
+    stack = np.zeros(len(y) + 1, _NODE)
+    scores = {}
+    for tree in range(1, max(size for size, _ in shapes) + 1):
+        times = np.bincount(rng.choice(urn, len(y)), minlength=len(y))
+        packed = (times << 32) + times * y
+        rows = np.flatnonzero(times).astype(np.uint32)
+        scored = np.arange(test.shape[1], dtype=np.uint32)
         state = rng.integers(1, 2**63, dtype=np.uint64)
-        _grow(
-            train_bins, times, times * y, test_bins, tried, limits[limits <= deepest], state, totals
-        )
-        if tree in sizes:
-            scores |= {
-                (tree, int(d)): totals[i] / tree for i, d in enumerate(limits) if d <= deepest
-            }
+        stack[0] = (0, len(rows), 0, len(scored), 0, packed.sum(), state)
+        needed = depths[depths <= max(depth for size, depth in shapes if size >= tree)]
+        scratch = np.zeros(BINS, np.int64), np.empty(len(train), np.int64)
+        _grow(train, test, packed, rows, scored, tried, needed, stack, scratch, votes)
+        for size, depth in shapes:
+            if size == tree:
+                scores[size, depth] = votes[depths.searchsorted(depth)] / size
     return scores
+
+
+@njit(cache=True, error_model="numpy")
+def _grow(
+    train: Array,
+    test: Array,
+    packed: Array,
+    rows: Array,
+    scored: Array,
+    tried: int,
+    depths: Array,
+    stack: Array,
+    scratch: tuple[Array, Array],
+    votes: Array,
+) -> None:
+    """Grow one tree from ``stack[0]``, adding its vote at each of ``depths`` to ``votes``."""
+    waiting = 1
+    while waiting:
+        waiting -= 1
+        node = stack[waiting]
+        start, end, first, last = node.start, node.end, node.first, node.last
+        depth, total, state = node.depth, node.total, node.state
+        size, churners = high_half(total), low_half(total)
+        column, cut, left = -1, -1, 0
+        if 0 < churners < size and depth < depths[-1]:
+            column, cut, left, state = _best_column(
+                train, rows[start:end], packed, total, tried, state, scratch
+            )
+        for level in range(len(depths)):
+            if depths[level] == depth or (column < 0 and depths[level] > depth):
+                for i in range(first, last):
+                    votes[level, scored[i]] += churners / size
+        if column < 0:
+            continue
+        middle = partition(rows, start, end, train[column], cut)
+        between = partition(scored, first, last, test[column], cut)
+        # A branch that no scored row reaches cannot change a score.
+        if between > first:
+            _set(stack[waiting], start, middle, first, between, depth + 1, left, _mix(state))
+            waiting += 1
+        if last > between:
+            _set(stack[waiting], middle, end, between, last, depth + 1, total - left, _mix(~state))
+            waiting += 1
+
+
+@njit(cache=True)
+def _set(
+    node: np.record, start: int, end: int, first: int, last: int, depth: int, total: int, state: int
+) -> None:
+    node.start, node.end, node.first, node.last = start, end, first, last
+    node.depth, node.total, node.state = depth, total, state
+
+
+@njit(cache=True)
+def _best_column(
+    train: Array,
+    rows: Array,
+    packed: Array,
+    total: int,
+    tried: int,
+    state: np.uint64,
+    scratch: tuple[Array, Array],
+) -> tuple[int, int, int, np.uint64]:
+    """The best of ``tried`` random columns, or of more if none of them can be split.
+
+    Returns the column or -1, its last bin on the left, the left-hand counts and the random state.
+    """
+    histogram, order = scratch
+    for i in range(len(order)):
+        order[i] = i
+    best, column, cut, left = -1.0, -1, -1, 0
+    for i in range(len(order)):
+        if i >= tried and column >= 0:
+            break
+        state = _mix(state)
+        # One step of Fisher and Yates's shuffle.
+        pick = i + np.int64(((state >> np.uint64(32)) * np.uint64(len(order) - i)) >> np.uint64(32))
+        order[i], order[pick] = order[pick], order[i]
+        gain, own_cut, own_left = _best_cut(train[order[i]], rows, packed, total, histogram)
+        if gain > best:
+            best, column, cut, left = gain, order[i], own_cut, own_left
+    return column, cut, left, state
+
+
+@njit(cache=True, error_model="numpy")
+def _best_cut(
+    column: Array, rows: Array, packed: Array, total: int, histogram: Array
+) -> tuple[float, int, int]:
+    """The gain, last bin on the left and left-hand counts. Leaves ``histogram`` empty again."""
+    # A bit for each bin that holds a row, so that a small node visits few bins.
+    occupied = np.uint64(0)
+    for row in rows:
+        histogram[column[row]] += packed[row]
+        occupied |= np.uint64(1) << np.uint64(column[row])
+    best, cut, best_left, left = -1.0, -1, 0, 0
+    while occupied:
+        at = _lowest_bit(occupied)
+        occupied &= occupied - np.uint64(1)
+        left += histogram[at]
+        histogram[at] = 0
+        if occupied:
+            right = total - left
+            gain = low_half(left) ** 2 / high_half(left) + low_half(right) ** 2 / high_half(right)
+            if gain > best:
+                best, best_left = gain, left
+                cut = (at + _lowest_bit(occupied) - 1) // 2
+    return best, cut, best_left
+
+
+@njit(inline="always")
+def _lowest_bit(bits: np.uint64) -> int:
+    """The position of the lowest bit that is set."""
+    return _BIT_POSITION[((bits & (~bits + np.uint64(1))) * _DE_BRUIJN) >> np.uint64(58)]
 
 
 @njit(cache=True)
@@ -53,83 +174,3 @@ def _mix(state: np.uint64) -> np.uint64:
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return z ^ (z >> np.uint64(31))
-
-
-@njit(cache=True, error_model="numpy")
-def _best_cut(
-    column: Array, rows: Array, packed: Array, total: int, histogram: Array
-) -> tuple[float, int, int]:
-    """Gain, bin and left-hand counts. Counts are packed: rows above bit 32, churners below."""
-    occupied = np.uint64(0)
-    for row in rows:
-        histogram[column[row]] += packed[row]
-        occupied |= np.uint64(1) << np.uint64(column[row])
-    best, cut, best_left, left = -1.0, -1, 0, 0
-    while occupied:
-        at = np.int64(trailing_zeros(occupied))
-        occupied &= occupied - np.uint64(1)
-        left += histogram[at]
-        histogram[at] = 0
-        if occupied:
-            right = total - left
-            gain = (left & 0xFFFFFFFF) ** 2 / (left >> 32) + (right & 0xFFFFFFFF) ** 2 / (
-                right >> 32
-            )
-            if gain > best:
-                best, cut, best_left = (
-                    gain,
-                    int(at + np.int64(trailing_zeros(occupied)) - 1) // 2,
-                    left,
-                )
-    return best, int(cut), best_left
-
-
-@njit(cache=True, error_model="numpy")
-def _grow(
-    train: Array,
-    times: Array,
-    churners: Array,
-    test: Array,
-    tried: int,
-    limits: Array,
-    state: np.uint64,
-    totals: Array,
-) -> None:
-    packed = (times << 32) + churners
-    rows = np.flatnonzero(times).astype(np.uint32)
-    scored = np.arange(test.shape[1]).astype(np.uint32)
-    histogram = np.zeros(BINS, np.int64)
-    order = np.empty(len(train), np.int64)
-    stack = [(0, len(rows), 0, len(scored), 0, packed.sum(), np.uint64(state))]
-    while stack:
-        start, end, first, last, depth, total, state = stack.pop()
-        size, left_us = total >> 32, total & 0xFFFFFFFF
-        best, feature, cut, left = -1.0, -1, -1, 0
-        if 0 < left_us < size and depth < limits[-1]:
-            for i in range(len(order)):
-                order[i] = i
-            for i in range(len(order)):
-                if i >= tried and feature >= 0:
-                    break
-                state = _mix(state)
-                pick = i + np.int64(
-                    ((state >> np.uint64(32)) * np.uint64(len(order) - i)) >> np.uint64(32)
-                )
-                order[i], order[pick] = order[pick], order[i]
-                gain, at, counts = _best_cut(
-                    train[order[i]], rows[start:end], packed, total, histogram
-                )
-                if gain > best:
-                    best, feature, cut, left = gain, order[i], at, counts
-        for level in range(len(limits)):
-            if limits[level] == depth or (feature < 0 and limits[level] > depth):
-                for i in range(first, last):
-                    totals[level, scored[i]] += left_us / size
-        if feature >= 0:
-            middle = partition(rows, start, end, train[feature], cut)
-            split = partition(scored, first, last, test[feature], cut)
-            # A branch that no scored row reaches cannot change a score.
-            if split > first:
-                stack.append((start, middle, first, split, depth + 1, left, _mix(state)))
-            if last > split:
-                stack.append((middle, end, split, last, depth + 1, total - left, _mix(~state)))

@@ -17,16 +17,16 @@ from churn_core.ui.shell.cache import memo
 from churn_core.ui.shell.session import Session
 from churn_core.ui.views import studies
 from churn_core.ui.widgets import draw
-from churn_core.ui.widgets.text import answer, note, warn
-from churn_core.workflows.build import study as workflow
-from churn_core.workflows.build import train
+from churn_core.ui.widgets.text import answer, note
+from churn_core.workflows.actor import Right
+from churn_core.workflows.build import compare, train
 from churn_core.workspace.studies import Study
 
 
 def verdict(session: Session) -> None:
     if study := studies.chosen(session):
-        answer(memo(workflow.headline, study))
-        note(study.sample_note)
+        answer(memo(compare.headline, study))
+        studies.provenance(study)
 
 
 def heatmap(session: Session, study: Study, running: bool) -> None:
@@ -44,32 +44,31 @@ def _live_heatmap(session: Session, metric: str) -> None:
     if study := studies.chosen(session):
         folds = memo(study.table)
         draw.chart(charts.heatmap(folds, study.plan, metric), "Ablation heatmap")
-        for row in results.obstacles(folds).itertuples():
-            if row.status == "not_applicable":
-                note(row.reason)
-            else:
-                cell = cell_label(row.learner, row.treatment)
-                warn(f"{cell} failed on {row.folds} folds. {row.reason}")
+        note(*folds.reason[folds.status == "not_applicable"].unique())
+        studies.failures(study)
 
 
 def _train_cell(session: Session, study: Study) -> None:
     plan, cells = study.plan, results.by_cell(memo(study.table))
-    best = cells.loc[cells.f1.idxmax()] if study.complete and len(cells) else None
+    suggested_learner, suggested_treatment = memo(compare.suggested_cell, study)
     with st.container(border=True):
         learner = st.selectbox(
             "Learner",
             plan.learners,
-            0 if best is None else plan.learners.index(best.learner),
+            plan.learners.index(suggested_learner),
             studies.learner_label,
         )
         treatment = st.selectbox(
             "Treatment",
             plan.treatments,
-            0 if best is None else plan.treatments.index(best.treatment),
+            plan.treatments.index(suggested_treatment),
             studies.treatment_label,
         )
         if session.button(
-            "Train as the current model", bool(why_not_applicable(learner, treatment))
+            "Train this model",
+            bool(why_not_applicable(learner, treatment)),
+            right=Right.BUILD_MODELS,
+            help="It is put in use unless it is worse than the model in use.",
         ):
             modal = cells.params[(cells.learner == learner) & (cells.treatment == treatment)]
             params = json.loads(modal.iloc[0]) if len(modal) else None
@@ -87,21 +86,20 @@ def _train_cell(session: Session, study: Study) -> None:
 def all_metrics(study: Study) -> None:
     folds = memo(study.table)
     if (cells := results.by_cell(folds)).empty:
-        note("No fold has finished yet.")
+        note("No fold has a result.")
         return
-    draw.table(
-        cells.sort_values("f1", ascending=False)[
-            ["learner", "treatment", *results.SHOWN, "folds", "params"]
-        ],
-        "cells",
-        height=420,
-    )
+    cells = cells.sort_values("f1", ascending=False)
+    cells.insert(0, "a", cells.learner + "/" + cells.treatment)
+    draw.table(cells, "cells", column_order=["a", *results.SHOWN, "folds"], height=420)
+    studies.failures(study)
+    with st.expander("Settings, and what chose them"):
+        draw.table(cells[["a", "params", "searched_by", "scored_by"]], "settings")
     draw.file(lambda: export.csv_bytes(folds), "Every fold", "folds.csv", type="tertiary")
 
 
 def class_counts(study: Study) -> None:
     if (counts := results.class_counts(memo(study.table))).empty:
-        note("No fold has finished yet.")
+        note("No fold has a result.")
         return
     draw.chart(charts.class_counts(counts), "Class counts before and after each treatment")
     note(
@@ -115,10 +113,17 @@ def holdout_curves(session: Session, study: Study, running: bool) -> None:
     treatment = st.selectbox(
         "Treatment", study.plan.treatments, format_func=studies.treatment_label, width=220
     )
-    held = [r for r in study.holdout_results() if r.treatment == treatment and r.status == "ok"]
+    tried = [result for result in study.holdout_results() if result.treatment == treatment]
+    held = [result for result in tried if result.status == "ok"]
+    for result in tried:
+        if result.status != "ok":
+            note(f"{cell_label(result.learner, treatment)} has no curve. {result.reason}")
+    if tried and not held:
+        return
     if not held:
         st.info("The holdout is scored once, after every fold has finished.")
-        if session.button("Score the holdout", running or not study.complete):
+        waiting = running or not study.complete or study.plan.protocol.outdated
+        if session.button("Score the holdout", waiting, right=Right.BUILD_MODELS):
             studies.start(session, study.plan)
         return
     for column, chart, metric in zip(

@@ -1,23 +1,23 @@
 """Running, resuming and reading an ablation study."""
 
 import time
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-
-from churn_core._types import Array, Progress, silent
+from churn_core._types import Progress, silent
 from churn_core.errors import ChurnError
-from churn_core.jobs import executors, queue
+from churn_core.jobs import executors
 from churn_core.models.encoding import MOST_LEVELS
 from churn_core.models.evaluation import splits
-from churn_core.models.schema import Schema
-from churn_core.study.protocol import Plan, Task
+from churn_core.models.learners import DEFAULT
+from churn_core.study.outer_folds import outer_folds
+from churn_core.study.protocol import Plan, Task, spread
 from churn_core.study.results import HOLDOUT
-from churn_core.workspace import studies
+from churn_core.workflows.actor import Actor, Right
+from churn_core.workflows.operate import background
+from churn_core.workspace import models, studies
 from churn_core.workspace.datasets import Dataset
 from churn_core.workspace.store import write_export
 from churn_core.workspace.studies import Study
@@ -27,23 +27,35 @@ _WRITE_EVERY = 2
 
 @dataclass(frozen=True)
 class Compute:
+    """Where folds run: on this many local processes, or on a Dask scheduler."""
+
     jobs: int | None = None
     scheduler: str | None = None
 
 
+def fitted_to(dataset: Dataset, plan: Plan) -> Plan:
+    """The plan as it will run. A history has only so many dates, and none can be repeated."""
+    if dataset.roles.history is None:
+        return plan
+    return plan.with_changes(protocol=outer_folds(dataset.prepared, plan).protocol, repeats=1)
+
+
 def register(dataset: Dataset, plan: Plan) -> Study:
     """The stored study, seen through this plan: its other cells are left out."""
-    used, _, available = _rows(dataset, plan)
-    if np.bincount(dataset.prepared.labels[used]).min() < 2 * plan.protocol.folds:
-        raise ChurnError(f"There are too few churners for {plan.protocol.folds} folds. Use fewer.")
-    return replace(studies.register(dataset, plan, len(used), available), plan=plan)
+    _refuse_outdated(plan)
+    plan = fitted_to(dataset, plan)
+    folds = outer_folds(dataset.prepared, plan)
+    stored = studies.register(dataset, plan, folds.rows_used, folds.rows_available)
+    narrowed = replace(stored, plan=plan)
+    return replace(narrowed, finished=len(narrowed.table()))
 
 
-def submit(dataset: Dataset, plan: Plan) -> tuple[str, int]:
-    """Start the study, with all that it has been extended by, in the background."""
+def submit(dataset: Dataset, plan: Plan, actor: Actor) -> tuple[str, int]:
+    """Start the study, with all that it has been extended by. Returns its id and the job's."""
+    actor.require(Right.BUILD_MODELS)
     key = register(dataset, plan).id
     title = f"{plan.protocol.preset.capitalize()} study of {dataset.name}"
-    return key, queue.submit(dataset.workspace, "study", title, key, dataset=dataset.id)
+    return key, background.submit(dataset.workspace, actor, "study", title, key, dataset=dataset.id)
 
 
 def writing_folds(study: Study, path: Path, progress: Progress) -> Progress:
@@ -61,8 +73,13 @@ def writing_folds(study: Study, path: Path, progress: Progress) -> Progress:
 
 
 def run(dataset: Dataset, study: Study, compute: Compute, progress: Progress = silent) -> None:
+    """Run and store the plan's folds that are not yet done."""
     done = {(r.learner, r.treatment, r.repeat, r.fold) for r in study.results()}
-    _execute(dataset, study, study.plan.tasks(done), compute, progress)
+    tasks, size = study.plan.tasks(done), study.plan.size
+    total = sum(len(task.learners) for task in tasks)
+    # The count is of the whole study, as pages give it; the share is of this run, for its pace.
+    for finished in _execute(dataset, study, tasks, compute):
+        progress(finished / total, f"{size - total + finished:,} of {size:,} fold results")
 
 
 def score_holdout(
@@ -75,10 +92,40 @@ def score_holdout(
         for treatment in study.plan.treatments
         if (learners := tuple(n for n in study.plan.learners if (n, treatment) not in done))
     ]
-    _execute(dataset, study, tasks, compute, progress)
+    total = sum(len(task.learners) for task in tasks)
+    for finished in _execute(dataset, study, tasks, compute):
+        progress(finished / total, f"Scoring the holdout: {finished / total:.0%}")
+
+
+def score_reference(dataset: Dataset, study: Study, progress: Progress = silent) -> None:
+    """Train and score the default model on each of the study's folds that lacks it."""
+    from churn_core.study.reference import score_default
+
+    _refuse_outdated(study.plan)
+    folds = outer_folds(dataset.prepared, study.plan)
+    done = {(r.repeat, r.fold) for r in study.results() if r.learner == DEFAULT}
+    left = [fold for fold in study.plan.folds if fold not in done]
+    for number, (repeat, fold) in enumerate(left):
+        progress(number / len(left), "Scoring the default model on the same folds")
+        studies.add_results(study, [score_default(dataset.prepared, folds, repeat, fold)])
+
+
+def complete(dataset: Dataset, key: str, progress: Progress = silent) -> None:
+    """Do all that a stored study lacks: its folds, the default model's, and the holdout."""
+    # Read again after each run: the study may have been extended meanwhile.
+    while not (found := next(s for s in studies.of_dataset(dataset) if s.id == key)).complete:
+        run(dataset, found, Compute(), progress)
+    score_holdout(dataset, found, Compute(), progress)
+    score_reference(dataset, found, progress)
+
+
+def has_default_model(dataset: Dataset) -> bool:
+    """Whether a default model has been trained on the dataset, for a study to be set beside."""
+    return any(stored.summary.settings.learner == DEFAULT for stored in models.of_dataset(dataset))
 
 
 def estimate_seconds(dataset: Dataset, plan: Plan) -> float:
+    """A rough time for the plan's folds from scratch, on this machine."""
     table = dataset.prepared.table
     columns = sum(
         min(len(table[name].cat.categories), MOST_LEVELS) if table[name].dtype == "category" else 1
@@ -88,56 +135,26 @@ def estimate_seconds(dataset: Dataset, plan: Plan) -> float:
     return plan.estimate_seconds(rows, columns, executors.cores())
 
 
-def comparisons(study: Study, folds: pd.DataFrame) -> pd.DataFrame:
-    from churn_core.study.statistics import Comparison
-
-    return Comparison.of(folds, "f1", study.plan.protocol.folds).best_against_rest()
-
-
-def headline(study: Study) -> str:
-    from churn_core.study.statistics import Comparison
-
-    comparison = Comparison.of(study.table(), "f1", study.plan.protocol.folds)
-    if not comparison.ready:
-        return f"{study.finished:,} of {study.plan.size:,} fold results are in."
-    return "So far: " * (not study.complete) + (
-        comparison.treatment_verdict() or comparison.verdict()
-    )
+def _refuse_outdated(plan: Plan) -> None:
+    if plan.protocol.outdated:
+        raise ChurnError(
+            "An earlier version made this study, and its results cannot be pooled with new ones. "
+            "Start a new study."
+        )
 
 
-def _rows(dataset: Dataset, plan: Plan) -> tuple[Array, Array, int]:
-    labels, groups = dataset.prepared.labels, dataset.prepared.groups
-    held = splits.holdout(labels, groups)
-    development = np.flatnonzero((labels >= 0) & ~held)
-    limit = partial(
-        splits.at_most, y=labels, groups=groups, limit=plan.most_rows, seed=plan.protocol.seed
-    )
-    return limit(development), limit(np.flatnonzero(held)), len(development)
-
-
-def _execute(
-    dataset: Dataset, study: Study, tasks: list[Task], compute: Compute, progress: Progress
-) -> None:
+def _execute(dataset: Dataset, study: Study, tasks: list[Task], compute: Compute) -> Iterator[int]:
+    """Run the tasks and store their results. Yields how many are in, several times a second."""
     from churn_core.study.folds import StudyData, run_task
 
-    prepared = dataset.prepared
-    development, held, _ = _rows(dataset, study.plan)
-    rows = np.concatenate([development, held])
-    schema = Schema.of(prepared.table, prepared.roles, list(prepared.roles.study_features))
-    data = StudyData(
-        schema.matrix(prepared.table.iloc[rows]),
-        prepared.labels[rows].astype(int),
-        prepared.groups[rows],
-        schema.categorical,
-        held_out=np.arange(len(rows)) >= len(development),
-    )
-    function = partial(run_task, protocol=study.plan.protocol)
+    _refuse_outdated(study.plan)
+    data = StudyData.of(dataset.prepared, outer_folds(dataset.prepared, study.plan))
     scheduler = compute.scheduler or dataset.workspace.setting("scheduler")
-    finished, total = 0, sum(len(task.learners) for task in tasks)
-    noun = "holdout fits" if tasks and tasks[0].fold == HOLDOUT else "fold results"
-    with closing(executors.run(function, data, tasks, compute.jobs, scheduler)) as arriving:
+    tasks = spread(tasks, compute.jobs or executors.cores())
+    finished = 0
+    with closing(executors.run(run_task, data, tasks, compute.jobs, scheduler)) as arriving:
         for results in arriving:
             if results:
                 studies.add_results(study, results)
                 finished += len(results)
-            progress(finished / total, f"{finished:,} of {total:,} {noun}")
+            yield finished

@@ -16,8 +16,8 @@ from churn_core.data.wording import count, money, price
 from churn_core.explain.attribution import CAUTION
 from churn_core.models.learners import DEFAULT
 from churn_core.report.document import Block, Heading, Headlines, Section, render
-from churn_core.study.statistics import Comparison
-from churn_core.workflows.build import evaluate
+from churn_core.study import verdicts
+from churn_core.workflows.build import compare, evaluate
 from churn_core.workflows.operate import manage
 from churn_core.workflows.population import Population
 from churn_core.workflows.retain import (
@@ -130,16 +130,17 @@ def _data(stored: StoredModel) -> list[Block]:
 
 def _ablation(stored: StoredModel) -> list[Block]:
     for study in sorted(studies.of_dataset(stored.dataset), key=lambda s: -s.finished):
-        folds, protocol = study.table(), study.plan.protocol
-        comparison = Comparison.of(folds, "f1", protocol.folds)
+        comparison = compare.compare(study)
         if comparison.ready:
             return [
-                comparison.verdict(),
-                comparison.treatment_verdict(),
-                study.sample_note,
-                Heading(f"Mean F1 over {len(comparison.scores)} folds ({protocol.preset} preset)"),
-                study_charts.heatmap(folds, study.plan, "f1"),
-                "Verdicts rest on the Nadeau–Bengio corrected t-test with Holm's correction. "
+                verdicts.verdict(comparison),
+                verdicts.reference_note(comparison),
+                verdicts.treatment_verdict(comparison),
+                *compare.failures(study.table()),
+                Heading(f"Mean F1 of each cell ({study.plan.protocol.preset} preset)"),
+                study_charts.heatmap(study.table(), study.plan, "f1"),
+                *compare.notes(study),
+                verdicts.basis(comparison),
                 f"Differences within ±{comparison.band} count as too small to matter.",
             ]
     return ["No study has been run on this dataset. Start one on the Ablation page."]

@@ -1,0 +1,119 @@
+"""Engines that grow their own trees on binned columns, under each library's rules.
+
+Their compiled parts are imported on first use, because Numba is slow to import.
+"""
+
+from abc import abstractmethod
+from collections import defaultdict
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from churn_core._types import Array
+from churn_core.models.learners.base import Settings
+from churn_core.study.screening.engine import (
+    Candidates,
+    Engine,
+    Implemented,
+    Split,
+    is_count,
+    is_depth,
+    is_positive,
+)
+
+_UNLIMITED = 10_000
+_COLUMNS_TRIED = {"sqrt": np.sqrt, "log2": np.log2}
+_BOOSTING: Implemented = {"n_estimators": is_count, "learning_rate": is_positive}
+
+
+class Growth(NamedTuple):
+    """How a booster grows each tree. ``penalty`` is the L2 penalty on leaf values."""
+
+    learning_rate: float
+    leaves: int
+    depth: int = _UNLIMITED
+    penalty: float = 0.0
+    least_hessian: float = 1e-3
+    least_rows: int = 0
+    subsample: float = 1.0
+    # Friedman's GBM splits on the gradients' variance, and uses hessians only in the leaves.
+    newton_splits: bool = True
+
+
+class BinnedForest(Engine):
+    """One forest for each number of columns tried; smaller and shallower ones are read off it."""
+
+    name = "binned forest"
+    implements: ClassVar[Implemented] = {
+        "n_estimators": is_count,
+        "max_depth": is_depth,
+        "max_features": lambda value: value in _COLUMNS_TRIED,
+    }
+
+    def _scores(self, split: Split, candidates: Candidates) -> list[Array]:
+        from churn_core.study.screening.forest import forest_scores
+
+        def tried(settings: Settings) -> int:
+            return max(1, int(_COLUMNS_TRIED[settings["max_features"]](split.test.shape[1])))
+
+        def shape(settings: Settings) -> tuple[int, int]:
+            return settings["n_estimators"], settings["max_depth"] or _UNLIMITED
+
+        shapes: dict[int, set[tuple[int, int]]] = defaultdict(set)
+        for settings in candidates:
+            shapes[tried(settings)].add(shape(settings))
+        grown = {columns: forest_scores(split, columns, own) for columns, own in shapes.items()}
+        return [grown[tried(settings)][shape(settings)] for settings in candidates]
+
+
+class _BinnedBooster(Engine):
+    """Grows each booster once, to the largest size asked of it."""
+
+    name = "binned booster"
+
+    @abstractmethod
+    def _growth(self, settings: Settings) -> Growth: ...
+
+    def _scores(self, split: Split, candidates: Candidates) -> list[Array]:
+        from churn_core.study.screening.boosting import boost
+        from churn_core.study.screening.histograms import bin_rows
+
+        sizes: dict[Growth, set[int]] = defaultdict(set)
+        for settings in candidates:
+            sizes[self._growth(settings)].add(settings["n_estimators"])
+        data = bin_rows(split.rows, split.test)
+        grown = {growth: boost(data, growth, own, split.seed) for growth, own in sizes.items()}
+        return [grown[self._growth(settings)][settings["n_estimators"]] for settings in candidates]
+
+
+class BinnedGBM(_BinnedBooster):
+    implements: ClassVar[Implemented] = {**_BOOSTING, "max_depth": is_count}
+
+    def _growth(self, settings: Settings) -> Growth:
+        depth = settings["max_depth"]
+        return Growth(float(settings["learning_rate"]), 2**depth, depth, newton_splits=False)
+
+
+class BinnedXGBoost(_BinnedBooster):
+    implements: ClassVar[Implemented] = {
+        **_BOOSTING,
+        "max_depth": is_count,
+        "subsample": is_positive,
+    }
+
+    def _growth(self, settings: Settings) -> Growth:
+        depth, rate, subsample = (
+            settings["max_depth"],
+            settings["learning_rate"],
+            settings["subsample"],
+        )
+        return Growth(
+            float(rate), 2**depth, depth, penalty=1.0, least_hessian=1.0, subsample=float(subsample)
+        )
+
+
+class BinnedLightGBM(_BinnedBooster):
+    implements: ClassVar[Implemented] = {**_BOOSTING, "num_leaves": is_count}
+
+    def _growth(self, settings: Settings) -> Growth:
+        return Growth(float(settings["learning_rate"]), settings["num_leaves"], least_rows=20)

@@ -1,0 +1,74 @@
+"""What a screening engine is given, and what it must refuse."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from churn_core._types import Array
+from churn_core.models.learners.base import Settings
+from churn_core.models.treatments import Rows
+
+Candidates = Sequence[Settings]
+# For each setting that an engine needs, whether it implements a given value.
+Implemented = Mapping[str, Callable[[Any], bool]]
+
+
+class UnsupportedSetting(ValueError):
+    """An engine was given settings that it would not follow."""
+
+
+@dataclass(frozen=True)
+class Split:
+    """Encoded and treated training rows, and encoded real rows to score."""
+
+    rows: Rows
+    test: Array
+    seed: int
+
+
+class Engine(ABC):
+    """Scores many candidate settings of one learner with as little fitting as possible."""
+
+    name: ClassVar[str]
+    implements: ClassVar[Implemented]
+    # With fewer candidates the library is as quick.
+    fewest_candidates: ClassVar[int] = 1
+
+    def screen(self, split: Split, candidates: Candidates) -> list[Array]:
+        """Each candidate's churn scores of the test rows, between 0 and 1."""
+        for settings in candidates:
+            self._check(settings)
+        return self._scores(split, candidates)
+
+    def hand_over(self, scores: Array, y: Array, rows: Rows) -> tuple[Array, dict[str, Any]]:
+        """The winner's inner scores on the scale of its fit to ``rows``, and that fit's options."""
+        return scores, {}
+
+    @abstractmethod
+    def _scores(self, split: Split, candidates: Candidates) -> list[Array]: ...
+
+    def _check(self, settings: Settings) -> None:
+        faults = [
+            f"{name}={value!r}"
+            for name, value in settings.items()
+            if name not in self.implements or not self.implements[name](value)
+        ]
+        faults += [f"the default {name}" for name in self.implements if name not in settings]
+        if faults:
+            raise UnsupportedSetting(
+                f"The {self.name} engine does not implement {', '.join(faults)}. "
+                "Use an exact search."
+            )
+
+
+def is_count(value: Any) -> bool:
+    return isinstance(value, int) and value >= 1
+
+
+def is_depth(value: Any) -> bool:
+    return value is None or is_count(value)
+
+
+def is_positive(value: Any) -> bool:
+    return isinstance(value, int | float) and value > 0

@@ -1,0 +1,94 @@
+"""Engines that read every candidate off one piece of the library's own work."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from churn_core._types import Array
+from churn_core.models.calibration import expit, logistic_fit, logit
+from churn_core.models.learners import LEARNERS
+from churn_core.models.learners.base import Settings
+from churn_core.models.treatments import Rows
+from churn_core.study.screening.engine import (
+    Candidates,
+    Engine,
+    Implemented,
+    Split,
+    is_count,
+    is_depth,
+    is_positive,
+)
+
+
+class OneTree(Engine):
+    """One full tree; each candidate stops its descent earlier."""
+
+    name = "shared tree"
+    implements: ClassVar[Implemented] = {"max_depth": is_depth, "min_samples_split": is_count}
+    fewest_candidates = 2
+
+    def _scores(self, split: Split, candidates: Candidates) -> list[Array]:
+        tree = LEARNERS["dt"].fit(split.rows, {}, split.seed).tree_
+        test, every_row = split.test.astype(np.float32), np.arange(len(split.test))
+
+        def descend(settings: Settings) -> Array:
+            large_enough = tree.n_node_samples >= settings["min_samples_split"]
+            splits = (tree.children_left >= 0) & large_enough
+            node = np.zeros(len(test), int)
+            for _ in range(settings["max_depth"] or tree.max_depth):
+                left = test[every_row, tree.feature[node].clip(0)] <= tree.threshold[node]
+                child = np.where(left, tree.children_left[node], tree.children_right[node])
+                node = np.where(splits[node], child, node)
+            return tree.value[node, 0, 1]
+
+        return [descend(settings) for settings in candidates]
+
+
+class OneQuery(Engine):
+    """One query for the most neighbours that any candidate wants."""
+
+    name = "shared neighbours"
+    implements: ClassVar[Implemented] = {
+        "n_neighbors": is_count,
+        "weights": lambda value: value in ("uniform", "distance"),
+    }
+    fewest_candidates = 2
+
+    def _scores(self, split: Split, candidates: Candidates) -> list[Array]:
+        most = min(max(settings["n_neighbors"] for settings in candidates), len(split.rows.y))
+        index = LEARNERS["knn"].fit(split.rows, {"n_neighbors": most}, split.seed)
+        distances, neighbours = index.kneighbors(split.test)
+
+        def vote(settings: Settings) -> Array:
+            near = distances[:, : settings["n_neighbors"]]
+            weights = np.ones_like(near)
+            if settings["weights"] == "distance":
+                weights = np.where(near[:, :1] == 0, near == 0, 1 / np.maximum(near, 1e-300))
+            return np.average(split.rows.y[neighbours[:, : near.shape[1]]], weights=weights, axis=1)
+
+        return [vote(settings) for settings in candidates]
+
+
+class SharedKernel(Engine):
+    """One matrix of distances. Margins pass through a plain sigmoid until Platt scaling."""
+
+    name = "shared kernel"
+    implements: ClassVar[Implemented] = {
+        "C": is_positive,
+        "gamma": lambda value: value == "scale" or is_positive(value),
+    }
+
+    def _scores(self, split: Split, candidates: Candidates) -> list[Array]:
+        from churn_core.models.svm import KernelMachines, margins
+
+        machines = KernelMachines(split.rows.X, split.rows.y, split.rows.weights)
+        by_gamma = sorted(enumerate(candidates), key=lambda entry: str(entry[1]["gamma"]))
+        scores = {i: margins(split.test, *machines.fit(**settings)) for i, settings in by_gamma}
+        return [expit(scores[i]) for i in range(len(candidates))]
+
+    def hand_over(self, scores: Array, y: Array, rows: Rows) -> tuple[Array, dict[str, Any]]:
+        """Platt scaling from the search's margins, at the class balance that the SVM is given."""
+        weights = (rows.class_totals() / np.bincount(y))[y]
+        margins = logit(scores, 1e-15)
+        platt = logistic_fit(margins[:, None], y, weights / weights.mean())
+        return expit(platt[0] + platt[1] * margins), {"platt": platt}
