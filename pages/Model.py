@@ -6,6 +6,7 @@ from churn_core.charts import explain
 from churn_core.charts import model as charts
 from churn_core.ui.shell import frame
 from churn_core.ui.shell.cache import memo
+from churn_core.ui.views import backtest
 from churn_core.ui.views import model as tabs
 from churn_core.ui.widgets import draw
 from churn_core.ui.widgets.text import answer, note
@@ -15,7 +16,9 @@ session = frame.open_page("Model", needs=frame.MODEL)
 model = session.model
 
 answer(evaluate.in_plain_words(model))
+tested = model.summary.backtest
 tab = draw.tabs(
+    *(["Backtest"] if tested else []),
     "Performance",
     "Gains and lift",
     "Threshold",
@@ -25,7 +28,9 @@ tab = draw.tabs(
     key="model-tab",
 )
 
-if tab == "Performance":
+if tested and tab == "Backtest":
+    backtest.show(model, tested)
+elif tab == "Performance":
     tabs.performance(model)
 elif tab == "Gains and lift":
     curves = memo(evaluate.curves, model)

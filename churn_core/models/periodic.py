@@ -68,7 +68,8 @@ class _Trainer:
                 log_odds=offset_of(spec.calibrator, fitted.scores[own], data.labels[own]),
             )
             for period in self.history.periods
-            if period.closes and (own := self.days[rows] == np.datetime64(period.as_of)).any()
+            if period.closes
+            and _has_both(data.labels[own := self.days[rows] == np.datetime64(period.as_of)])
         ]
         level = Level.choose(offsets)
         spec = spec.with_changes(level=level, intercept=spec.intercept + level.shift(as_of))
@@ -132,6 +133,11 @@ def train(
     backtest = _backtest(prepared, trainer, trials) if trials else None
     over_time = OverTime(backtest, tested, trainer.beats_chance(evidence))
     return Fitted(final.model, folds, scores, development, holdout, over_time)
+
+
+def _has_both(y: Array) -> bool:
+    """Whether a period has enough of each outcome for its churn rate to be more than noise."""
+    return bool(np.bincount(y, minlength=2).min() >= _FEWEST_CHURNERS)
 
 
 def _score_every_row(trainer: _Trainer, final: Fitted, learnt: Array) -> Array:

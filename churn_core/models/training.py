@@ -32,7 +32,7 @@ BLEND_ROWS = 200_000
 # Draws the blend's weights towards equal, as strongly as a few hundred rows would.
 _PULL = 100.0
 # Where a log has little signal, the weight must be free to go to the simplest component.
-_HISTORY_PULL = 5.0
+_LOG_PULL = 5.0
 _CHOOSING_ROWS = 50_000
 
 
@@ -131,7 +131,7 @@ def cross_fit(
         progress(0.87, "Scoring every customer out of fold")
         parts = model.component_scores(X, folds)
         if len(fitters) > 1:
-            pull = _HISTORY_PULL if schema.roles.history else _PULL
+            pull = _LOG_PULL if rules.directions(schema.roles.history) else _PULL
             intercept, *weights = calibration.logistic_fit(parts[rows], y, rising=True, pull=pull)
             spec = spec.with_changes(weights=tuple(weights), intercept=intercept)
         scores = parts @ spec.weights + spec.intercept

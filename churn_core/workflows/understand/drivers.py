@@ -101,7 +101,7 @@ def background(stored: StoredModel) -> Array:
 
 def case(people: Population, row: int, real: Array) -> Case:
     """A customer with the models that score them; ``real`` is the model's ``background``."""
-    log_odds = partial(people.stored.model.log_odds, folds=people.folds[row])
+    log_odds = partial(people.model.log_odds, folds=people.folds[row])
     return Case(people.rates, people.matrix(np.array([row]))[0], log_odds, real)
 
 

@@ -9,8 +9,10 @@ import pandas as pd
 from churn_core._types import Array
 from churn_core.data.conditions import Condition, all_hold
 from churn_core.data.parsing.columns import kind_of, to_floats
+from churn_core.data.roles.history import AS_OF
 from churn_core.data.summaries import bands, tables
 from churn_core.errors import ChurnError
+from churn_core.history import examples
 from churn_core.workflows.population import sample
 from churn_core.workspace.datasets import Dataset
 
@@ -23,7 +25,36 @@ class Explorer:
 
     @cached_property
     def _rows(self) -> Array:
-        return sample(np.flatnonzero(self.dataset.prepared.labels >= 0), MOST_ROWS)
+        return sample(np.flatnonzero(self._known), MOST_ROWS)
+
+    @cached_property
+    def _known(self) -> Array:
+        """Marks the labelled rows. In a history, so that each customer counts once, one date's."""
+        prepared = self.dataset.prepared
+        known = prepared.labels >= 0
+        if not prepared.roles.history:
+            return known
+        days = prepared.table[AS_OF]
+        return known & (days == days[prepared.labels == 1].max()).to_numpy()
+
+    @property
+    def counts(self) -> tuple[int, int]:
+        """How many of the customers explored stayed, and how many left."""
+        stayed, left = np.bincount(self.dataset.prepared.labels[self._known], minlength=2)
+        return int(stayed), int(left)
+
+    @property
+    def headline(self) -> str:
+        stayed, left = self.counts
+        share = f"{left / (stayed + left):.1%} of {stayed + left:,} customers"
+        if (history := self.dataset.roles.history) is None:
+            return f"{share} left."
+        day = self.table[AS_OF].iloc[0].date()
+        return f"{share} active on {day} left within {history.window_days} days."
+
+    def over_dates(self) -> pd.DataFrame:
+        """For a history: the active customers and their churn rate at each as-of date."""
+        return examples.by_date(self.dataset.prepared)
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -39,7 +70,7 @@ class Explorer:
 
     @property
     def sample_note(self) -> str | None:
-        labelled = self.dataset.profile.labelled
+        labelled = sum(self.counts)
         return (
             f"Charts use a random {MOST_ROWS:,} of the {labelled:,} rows."
             if labelled > MOST_ROWS

@@ -1,0 +1,18 @@
+"""A customer's activity and risk over time, on their card."""
+
+from churn_core.charts import history as charts
+from churn_core.history.timeline import activity_title
+from churn_core.ui.shell.cache import memo
+from churn_core.ui.widgets import draw
+from churn_core.workflows.population import Population
+from churn_core.workflows.understand.history import timeline_of
+
+
+def show(people: Population, row: int) -> None:
+    """Draws nothing for a file of customers, which has one date."""
+    if (history := people.roles.history) is None:
+        return
+    story = memo(timeline_of, people, history, row)
+    steps = history.shape == "subscriptions"
+    figure = charts.timeline(story.activity, story.risks, activity_title(history), steps)
+    draw.chart(figure, "Activity and risk over time")

@@ -1,0 +1,103 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import churn_core
+from churn_core.data.options import Choices
+from churn_core.data.sources.raw import Files
+from churn_core.history import examples, sample
+from churn_core.history.intake import read_history
+from tests.conftest import manifest, real_file
+
+HISTORIES = ("CDNOW_master.txt.gz", "ola_monthly_panel.csv", "ravenstack/subscriptions.csv")
+
+
+@pytest.mark.parametrize("name", HISTORIES)
+def test_real_histories_are_recognised_with_no_hints(name):
+    entries = json.loads(real_file("manifest-history.json").read_text(encoding="utf-8"))
+    entry = next(entry for entry in entries if entry["file"] == f"history/{name}")
+    history = read_history(Files.of(real_file(entry["file"])), Choices()).history
+    layout = history.log
+    assert (history.shape, history.rows, history.customers, layout.customer) == (
+        entry["shape"], entry["rows"], entry["customers"], entry["id"]
+    )  # fmt: skip
+    assert (layout.date, layout.end, layout.amount, layout.target) == (
+        entry.get("date") or entry["start"],
+        entry.get("end"),
+        entry.get("amount"),
+        None if history.shape != "snapshots" else entry["target"],
+    )
+
+
+@pytest.mark.parametrize("entry", manifest(), ids=lambda entry: entry["file"])
+def test_files_of_customers_are_not_taken_for_histories(entry):
+    # This table is also among the histories. Naming its target asks for a customer a row.
+    both = entry["file"] == "saas_ravenstack_subscriptions.csv"
+    choices = Choices(target=entry["target"] if both else None)
+    assert read_history(Files.of(real_file(entry["file"])), choices) is None
+
+
+def test_a_few_repeated_ids_or_one_spell_each_are_still_customers(accounts):
+    table = accounts[0].drop_duplicates("account_id").drop(columns="subscription_id")
+    table = table.assign(churn=table.end_date.notna())
+    assert churn_core.inspect(table)["shape"] == "customers"
+    again = table.head(15).assign(start_date=pd.Timestamp("2025-01-01"))
+    assert churn_core.inspect(pd.concat([table, again]))["shape"] == "customers"
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda days: days.dt.strftime("%Y%m%d").astype(int),
+        lambda days: days.dt.strftime("%d.%m.%Y 14:05"),
+        lambda days: days.dt.strftime("%Y-%m-%dT23:30:00-05:00"),
+        lambda days: (days - pd.Timestamp(0)).dt.total_seconds().astype(int),
+    ],
+)
+def test_a_log_as_it_is_really_exported_gives_the_same_features(orders, save, spell):
+    clean = orders.assign(customer_id=orders.customer_id.str[1:]).drop(columns="category")
+    nobody = clean.head(50).assign(customer_id=np.nan)
+    messy = pd.concat([clean, nobody], ignore_index=True)
+    messy = messy.assign(
+        customer_id=messy.customer_id.astype(float), order_date=spell(messy.order_date)
+    )
+    messy = messy.rename(columns={"order_date": "timestamp"})
+    pd.testing.assert_frame_equal(churn_core.features(save(messy)), churn_core.features(clean))
+
+
+@pytest.mark.parametrize("form", ["%m-%d-%Y", "%d/%m/%Y", "%Y%m", "%Y-%m"])
+def test_months_are_read_however_their_first_day_is_written(panel, save, form):
+    seen = churn_core.inspect(save(panel.assign(month=panel.month.dt.strftime(form))))
+    assert (seen["shape"], seen["as_of"], seen["target"]) == ("snapshots", "2025-06-01", "churned")
+
+
+def test_a_mark_copied_onto_every_row_does_not_say_when(panel):
+    copied = panel.assign(churned=panel.groupby("customer_id").churned.transform("max"))
+    table = churn_core.features(copied).set_index(["customer_id", "as_of"])
+    last_rows = panel[panel.churned == 1].set_index(["customer_id", "month"]).index
+    assert set(table.index[table.churned == 1]) == set(last_rows)
+
+
+def test_the_share_who_came_back_is_counted_from_the_silences(orders):
+    days = orders[orders.quantity > 0].drop_duplicates(["customer_id", "order_date"])
+    gap = (days.groupby("customer_id").order_date.shift(-1) - days.order_date).dt.days
+    watched = (orders.order_date.max() - days.order_date).dt.days >= 120
+    silent = watched & ~(gap <= 60)
+    seen = churn_core.inspect(orders, window_days=60)
+    assert seen["came_back"] == pytest.approx(gap[silent].notna().mean())
+    assert seen["amount"] == "quantity × unit_price"
+
+
+def test_a_long_log_is_read_in_parts_and_sampled_at_past_dates(orders, monkeypatch):
+    whole = churn_core.features(orders)
+    monkeypatch.setattr("churn_core.data.sources.frame._BLOCK_ROWS", 500)
+    monkeypatch.setattr(sample, "SAMPLE_ROWS", 900)
+    monkeypatch.setattr(sample, "_PART_ROWS", 1500)
+    monkeypatch.setattr(examples, "MOST_PAST_EXAMPLES", 2000)
+    part = churn_core.features(orders)
+    kept = whole.customer_id.isin(part.customer_id[part.as_of < part.as_of.max()])
+    expected = whole[kept | (whole.as_of == whole.as_of.max())].reset_index(drop=True)
+    assert len(expected) < 0.7 * len(whole)
+    pd.testing.assert_frame_equal(part, expected)
