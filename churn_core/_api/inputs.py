@@ -16,6 +16,7 @@ from churn_core.data.sources.frame import Frame
 from churn_core.data.sources.raw import Files
 from churn_core.errors import ChurnError
 from churn_core.history import sources
+from churn_core.workspace.connections import address_of
 
 if TYPE_CHECKING:
     from churn_core.workflows.operate.score import BatchSource
@@ -55,8 +56,6 @@ def source_of(file: Input, options: dict[str, Any]) -> Source:
 
 def _single_source(file: Input, table: str | None = None, query: str | None = None) -> Source:
     if url := url_in(file):
-        from churn_core.workflows.operate.connections import address_of
-
         return Database(address_of(url), table, query)
     if table is not None or query is not None:
         raise ChurnError(

@@ -8,9 +8,9 @@ from churn_core._api.inputs import File, url_in
 from churn_core.data.databases.destination import OutTable
 from churn_core.data.sources import Source
 from churn_core.errors import ChurnError
-from churn_core.workflows.operate import connections, results
+from churn_core.workflows.operate import results
 from churn_core.workflows.operate.results import Destination
-from churn_core.workspace import models, sources
+from churn_core.workspace import connections, models, sources
 from churn_core.workspace.outputs import TABLES, check_output
 from churn_core.workspace.store import Workspace
 

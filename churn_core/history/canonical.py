@@ -24,9 +24,9 @@ from churn_core.history import cells, columns
 from churn_core.history.log import LogFiles
 from churn_core.history.periods import day_number, period_numbers
 from churn_core.history.queries import BUCKETS
+from churn_core.history.remote import DRAFT, RemoteLog, draft
+from churn_core.history.remote.reader import RemoteReader
 from churn_core.history.sample import Reader
-
-DRAFT = "draft"
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,15 @@ class Written:
     findings: tuple[Finding, ...]
 
 
-def write_draft(reader: Reader, layout: Layout, period_days: int | None, log: LogFiles) -> Written:
+def write_draft(
+    reader: Reader, layout: Layout, period_days: int | None, log: LogFiles | RemoteLog
+) -> Written:
     """Write every row that has a customer and a date as the relation ``draft``."""
     converter = _Converter(reader, layout, period_days)
+    if isinstance(log, RemoteLog) and isinstance(reader, RemoteReader):
+        converter.counts = draft.define(reader, layout, period_days, log, converter.names)
+        return Written(converter.counts["rows"], tuple(converter.findings()))
+    assert isinstance(log, LogFiles)
     tables = map(converter.convert, reader.parts())
     table = next(tables)
     with pq.ParquetWriter(log.path(DRAFT), table.schema) as writer:
@@ -49,8 +55,13 @@ def write_draft(reader: Reader, layout: Layout, period_days: int | None, log: Lo
     return Written(converter.counts["rows"], tuple(converter.findings()))
 
 
-def settle(log: LogFiles, relation: str, rows: str, as_of: date, snapshots: bool = False) -> None:
+def settle(
+    log: LogFiles | RemoteLog, relation: str, rows: str, as_of: date, snapshots: bool = False
+) -> None:
     """Store the query ``rows`` as a relation, less all that was unknown on the as-of date."""
+    if isinstance(log, RemoteLog):
+        log.settle(relation, rows, as_of, snapshots)
+        return
     day = day_number(as_of)
     select = f"""
         SELECT COLUMNS(lambda c: c NOT IN ('end_day', 'bucket')),
@@ -69,8 +80,9 @@ def settle(log: LogFiles, relation: str, rows: str, as_of: date, snapshots: bool
 class _Converter:
     def __init__(self, reader: Reader, layout: Layout, period_days: int | None) -> None:
         self._layout, self._period_days, self._name = layout, period_days, reader.source.name
-        self._names = {n: match(n, reader.head.cells.column_names) for n in columns.used(layout)}
-        if missing := [name for name, theirs in self._names.items() if theirs is None]:
+        found_as = {n: match(n, reader.head.cells.column_names) for n in columns.used(layout)}
+        self.names = {name: theirs for name, theirs in found_as.items() if theirs}
+        if missing := [name for name in found_as if name not in self.names]:
             raise ChurnError(
                 f'"{self._name}" lacks the column {quoted(missing, 10)}, which the model needs. '
                 "Export it like the log that the model was trained on."
@@ -87,7 +99,7 @@ class _Converter:
 
     def convert(self, part: RawTable) -> pa.Table:
         layout = self._layout
-        raw = part.cells.select(list(self._names.values())).rename_columns(list(self._names))
+        raw = part.cells.select(list(self.names.values())).rename_columns(list(self.names))
         table = self._type(RawTable(raw.select(self._typed), part.findings, part.semicolons))
         if layout.date:
             self._check_zones(raw[layout.date])

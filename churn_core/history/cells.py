@@ -16,13 +16,13 @@ from churn_core.history import words
 
 _YEAR_MONTH = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])$"
 _CLOCK = r"\d:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?P<zone>Z|UTC|GMT|[+-]\d\d:?(?:\d\d)?|)$"
-_NOBODY = sorted(vocabulary.MISSING | {"guest", "anonymous"})
+NOBODY = sorted(vocabulary.MISSING | {"guest", "anonymous"})
 
 
 def as_ids(cells: pa.ChunkedArray) -> pd.Series:
     """Ids as text, blank where the cell says that there is nobody."""
     ids = as_text(cells)
-    return ids.mask(ids.str.lower().isin(_NOBODY)) if pa.types.is_string(cells.type) else ids
+    return ids.mask(ids.str.lower().isin(NOBODY)) if pa.types.is_string(cells.type) else ids
 
 
 def typed(

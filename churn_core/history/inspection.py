@@ -11,6 +11,8 @@ from churn_core.data.prepare import ColumnProfile, Prepared, Profile
 from churn_core.data.roles.history import AS_OF, CHURNED, Layout
 from churn_core.data.sources import Source
 from churn_core.history import cells, columns, examples, wording
+from churn_core.history.remote import summary
+from churn_core.history.remote.reader import RemoteReader, open_reader
 from churn_core.history.sample import Reader
 from churn_core.history.sources import split
 
@@ -51,7 +53,7 @@ def of_file(prepared: Prepared, source: Source, choices: Choices) -> Profile:
         rows=history.rows,
         churners=len(pd.unique(left)),
         roles=profile.roles.with_changes(target=layout.target, positive=layout.positive),
-        columns=_columns(Reader.open(split(source)[0], choices.read), layout),
+        columns=_columns(open_reader(split(source)[0], choices.read), layout),
     )
 
 
@@ -59,13 +61,15 @@ def _columns(reader: Reader, layout: Layout) -> tuple[ColumnProfile, ...]:
     kinds, rows = {}, 0
     filled: Counter[str] = Counter()
     totals: Counter[str] = Counter()
-    for part in reader.parts():
+    for part in [reader.head] if isinstance(reader, RemoteReader) else reader.parts():
         table = cells.typed(part, reader.options, [str(layout.date)], layout.formats).table
         table[layout.customer] = cells.as_ids(part.cells[layout.customer])
         kinds = {name: kind_of(table[name]) for name in table.columns} | kinds
         rows += len(table)
         filled.update(table.count().to_dict())
         totals.update(table.select_dtypes(float).sum().to_dict())
+    if isinstance(reader, RemoteReader) and not reader.complete:
+        rows, filled, totals = summary.of_columns(reader, kinds)
     roles = dict.fromkeys(columns.used(layout), "feature")
     roles |= {layout.customer: "id", str(layout.target): "target"}
     return tuple(

@@ -1,6 +1,7 @@
 """The one way in: any source becomes a prepared table, by way of its history if it has one."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import pyarrow.compute as pc
 
@@ -15,6 +16,8 @@ from churn_core.errors import ChurnError
 from churn_core.history import canonical, columns, definition, examples, recognise, related, words
 from churn_core.history.log import LogFiles
 from churn_core.history.recognise import Recognised
+from churn_core.history.remote import DRAFT, RemoteLog, placement
+from churn_core.history.remote.reader import open_reader
 from churn_core.history.sample import Reader
 from churn_core.history.sources import split
 
@@ -24,7 +27,7 @@ class ReadHistory:
     """A history's definition, its canonical log up to the as-of date, and what reading found."""
 
     history: History
-    log: LogFiles
+    log: LogFiles | RemoteLog
     findings: tuple[Finding, ...]
 
 
@@ -41,16 +44,27 @@ def read_history(source: Source, choices: Choices, define: bool = True) -> ReadH
     if choices.history.shape == "customers":
         return None
     main, others = split(source)
-    reader = Reader.open(main, choices.read)
+    reader = open_reader(main, choices.read)
     if (seen := _recognise(reader, choices)) is None:
         return None
-    log = LogFiles.temporary()
+    readers = [reader, *related.open_readers(others, choices.read)]
+    read, placed = placement.where_possible(readers, partial(_read, readers, seen, choices, define))
+    return replace(read, findings=(*read.findings, *placed))
+
+
+def _read(
+    readers: list[Reader],
+    seen: Recognised,
+    choices: Choices,
+    define: bool,
+    log: LogFiles | RemoteLog,
+) -> ReadHistory:
+    reader, *others = readers
     written = canonical.write_draft(reader, seen.layout, seen.period_days, log)
-    last = definition.last_day(log, canonical.DRAFT, seen.shape, choices.as_of)
+    last = definition.last_day(log, DRAFT, seen.shape, choices.as_of)
     as_of = choices.as_of or last
     canonical.settle(log, "log", "FROM draft", as_of, seen.shape == "snapshots")
-    readers = related.open_readers(others, choices.read)
-    tables, findings = related.add_all(readers, seen.layout, log, as_of, choices)
+    tables, findings = related.add_all(others, seen.layout, log, as_of, choices)
     history = History(
         shape=seen.shape,
         log=columns.described(seen.layout, log, "log"),
@@ -106,7 +120,7 @@ def _check_names(source: Source, prepared: Prepared, choices: Choices) -> None:
 def column_names(source: Source, options: ReadOptions) -> list[str]:
     """The headers of the main table and then of the related ones."""
     main, others = split(source)
-    readers = [Reader.open(main, options), *related.open_readers(others, options)]
+    readers = [open_reader(main, options), *related.open_readers(others, options)]
     return list(dict.fromkeys(n for reader in readers for n in reader.head.cells.column_names))
 
 

@@ -1,8 +1,8 @@
 """A later export, read in the terms of the history that a model was trained on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 
 import pandas as pd
 
@@ -14,9 +14,10 @@ from churn_core.data.sources import Source
 from churn_core.data.wording import count, quoted
 from churn_core.errors import ChurnError
 from churn_core.history import canonical, columns, definition, examples, merge, periods, related
-from churn_core.history.canonical import DRAFT
 from churn_core.history.log import Log, LogFiles
 from churn_core.history.periods import day_number, from_day_number
+from churn_core.history.remote import DRAFT, MustMove, RemoteLog, placement
+from churn_core.history.remote.reader import open_reader
 from churn_core.history.sample import Reader
 from churn_core.history.sources import split
 
@@ -60,7 +61,7 @@ class Later:
 
 def read(
     history: History,
-    stored: LogFiles,
+    stored: LogFiles | RemoteLog,
     source: Source,
     options: ReadOptions,
     as_of: date | None = None,
@@ -71,41 +72,77 @@ def read(
     A related table that does not come with the source is taken from the stored log.
     """
     main, others = split(source)
-    log, earlier = LogFiles.temporary(), stored.path("log")
-    reader = Reader.open(main, options)
+    readers = [open_reader(main, options), *related.open_readers(others, options)]
+    work = partial(_read, history, _Earlier(stored), readers, as_of, extend)
+    later, placed = placement.where_possible(readers, work)
+    return replace(later, findings=(*later.findings, *placed))
+
+
+@dataclass(frozen=True)
+class _Earlier:
+    """The stored log. One that is in a database is fetched only if its rows are needed."""
+
+    log: LogFiles | RemoteLog
+
+    @cached_property
+    def files(self) -> LogFiles:
+        return self.log.download() if isinstance(self.log, RemoteLog) else self.log
+
+
+def _read(
+    history: History,
+    stored: _Earlier,
+    readers: list[Reader],
+    as_of: date | None,
+    extend: bool,
+    log: LogFiles | RemoteLog,
+) -> Later:
+    reader, *others = readers
     findings = list(canonical.write_draft(reader, history.log, history.period_days, log).findings)
     last = definition.last_day(log, DRAFT, history.shape, as_of)
     rows = f"FROM {DRAFT}"
-    if extend:
-        merge.check_follows(log, DRAFT, earlier, history, main.name)
+    if isinstance(log, RemoteLog):
+        if extend and isinstance(stored.log, LogFiles) and not _is_whole(log, history):
+            raise MustMove("it has only the later part of the stored history")
+        # The database's table is the history, so there is nothing to add it to.
+        extend = False
+    elif extend:
+        earlier = stored.files.path("log")
+        merge.check_follows(log, DRAFT, earlier, history, reader.source.name)
         rows = merge.merged(merge.respelled(DRAFT, earlier), earlier, history.log, history)
-        last = max(last, definition.last_day(stored, "log", history.shape, as_of))
+        last = max(last, definition.last_day(stored.files, "log", history.shape, as_of))
     day = as_of or last
     canonical.settle(log, "log", rows, day, history.shape == "snapshots")
-    findings += _add_related(
-        history, stored, related.open_readers(others, options), log, day, extend
-    )
+    findings += _add_related(history, stored, others, log, day, extend)
     findings += _coverage(history, log, last, day)
     if history.shape == "snapshots":
         day = last
     return Later(history, log, day, tuple(findings))
 
 
+def _is_whole(log: Log, history: History) -> bool:
+    """Whether the draft reaches as far back as the log that the model was trained on."""
+    first = from_day_number(log.query(f"SELECT MIN(day) FROM {DRAFT}")[0][0].as_py())
+    return first <= (history.first_day or first)
+
+
 def _add_related(
     history: History,
-    stored: LogFiles,
+    stored: _Earlier,
     readers: list[Reader],
-    log: LogFiles,
+    log: LogFiles | RemoteLog,
     as_of: date,
     extend: bool,
 ) -> list[Finding]:
     findings, written, unused = [], {"log": history.log}, list(readers)
     for number, layout in enumerate(history.related):
         relation = f"related_{number}"
-        earlier = stored.path(relation)
         reader = next((r for r in unused if _has_columns(r, columns.used(layout))), None)
         if reader is None:
-            canonical.settle(log, relation, f"FROM {merge.parquet(earlier)}", as_of)
+            if isinstance(log, RemoteLog):
+                raise MustMove(f"{layout.name} did not come with it (--related)")
+            earlier = merge.parquet(stored.files.path(relation))
+            canonical.settle(log, relation, f"FROM {earlier}", as_of)
             if layout.date and as_of > history.as_of:
                 message = (
                     f"No new {layout.name} came with the file, so the stored ones are used, and "
@@ -116,7 +153,8 @@ def _add_related(
             unused = [other for other in unused if other is not reader]
             findings += canonical.write_draft(reader, layout, None, log).findings
             rows = related.under_customers(layout, written)
-            rows = merge.merged(rows, earlier, layout, history) if extend else rows
+            if extend:
+                rows = merge.merged(rows, stored.files.path(relation), layout, history)
             canonical.settle(log, relation, rows, as_of)
         written[relation] = layout
     if unused:

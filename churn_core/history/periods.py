@@ -29,10 +29,14 @@ def from_day_number(number: int) -> date:
 
 def period_numbers(days: Array, period_days: int) -> Array:
     """Consecutive numbers for consecutive snapshots; from 28 days up they follow the calendar."""
-    if period_days < 28:
+    if not (months := months_in(period_days)):
         return days // period_days
-    months = days.astype("datetime64[D]").astype("datetime64[M]").astype(int)
-    return months // round(period_days / _MONTH_DAYS)
+    return days.astype("datetime64[D]").astype("datetime64[M]").astype(int) // months
+
+
+def months_in(period_days: int) -> int:
+    """How many calendar months a period is; 0 for one that is counted in days."""
+    return round(period_days / _MONTH_DAYS) if period_days >= 28 else 0
 
 
 def step_days(window_days: int) -> int:

@@ -16,7 +16,9 @@ from churn_core.data.vocabulary import says
 from churn_core.data.wording import count, quoted
 from churn_core.errors import ChurnError
 from churn_core.history import canonical, cells, columns, words
-from churn_core.history.log import LogFiles
+from churn_core.history.log import Log, LogFiles
+from churn_core.history.remote import RemoteLog
+from churn_core.history.remote.reader import open_reader
 from churn_core.history.sample import Reader
 
 
@@ -27,11 +29,15 @@ def title(source: Source) -> str:
 def open_readers(sources: Sequence[Source], options: ReadOptions) -> list[Reader]:
     """Sheet, separator and header were said of the main file; only the conventions carry over."""
     shared = ReadOptions(decimal=options.decimal, date_order=options.date_order)
-    return [Reader.open(source, shared) for source in sources]
+    return [open_reader(source, shared) for source in sources]
 
 
 def add_all(
-    readers: Sequence[Reader], main: Layout, log: LogFiles, as_of: date, choices: Choices
+    readers: Sequence[Reader],
+    main: Layout,
+    log: LogFiles | RemoteLog,
+    as_of: date,
+    choices: Choices,
 ) -> tuple[tuple[Layout, ...], list[Finding]]:
     """Recognise and store each table, in an order in which every key can be resolved."""
     stored, findings = {"log": main}, []
@@ -63,13 +69,13 @@ def add_all(
 def under_customers(layout: Layout, stored: dict[str, Layout]) -> str:
     """A query for the draft's rows under their customers' ids, found in the relations stored."""
     if layout.through is None:
-        owners = "SELECT DISTINCT customer, customer AS link, NULL AS since FROM log"
+        owners = "SELECT DISTINCT customer, customer AS link, CAST(NULL AS INT) AS since FROM log"
     else:
         keys = {key.name: key.slot for key in stored[layout.through].of_kind("key")}
         slot = keys[str(match(layout.customer, keys))]
         owners = f"""
-            SELECT arg_min(customer, (day, customer)) AS customer, {slot} AS link, MIN(day) AS since
-            FROM {layout.through} GROUP BY {slot}"""
+            SELECT customer, {slot} AS link, day AS since FROM {layout.through}
+            QUALIFY ROW_NUMBER() OVER (PARTITION BY {slot} ORDER BY day, customer) = 1"""
     # A row cannot be known as a customer's before the record that links it to them exists.
     return f"""
         SELECT d.* REPLACE (
@@ -78,7 +84,7 @@ def under_customers(layout: Layout, stored: dict[str, Layout]) -> str:
         FROM draft d JOIN ({owners}) o ON d.customer = o.link"""
 
 
-def _joined(reader: Reader, layout: Layout, relation: str, log: LogFiles, as_of: date) -> Finding:
+def _joined(reader: Reader, layout: Layout, relation: str, log: Log, as_of: date) -> Finding:
     joined = log.query(f"SELECT COUNT(*) FROM {relation}")[0][0].as_py()
     if not joined:
         message = (

@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -21,6 +21,8 @@ _LOST = re.compile(
 )
 _DOUBLE_DIGITS = 15
 _BLOCK_BYTES = 8 * 1024**2
+# The planner has no statistics for a history's subqueries, takes them for tiny, and would loop.
+_PLANNER = ("enable_nestloop = off", "jit = off", "work_mem = '64MB'")
 _TABLES = """
     SELECT CASE WHEN pg_table_is_visible(c.oid) THEN '' ELSE nspname || '.' END || relname,
            format('%I.%I', nspname, relname)
@@ -37,6 +39,7 @@ _KEPT_TYPES = {
     **dict.fromkeys(("int2", "int4", "int8"), "bigint"),
     **{name: name for name in ("uuid", "numeric", "date")},
     "bool": "boolean",
+    "float8": "double precision",
     "timestamp": "timestamp without time zone",
     "timestamptz": "timestamp with time zone",
 }
@@ -46,6 +49,11 @@ _KEPT_TYPES = {
 class Postgres:
     address: Address
     default_schema = "public"
+    dialect = "postgres"
+
+    @property
+    def url(self) -> str:
+        return self.address.public
 
     def tables(self) -> dict[str, str]:
         with self._reading() as connection:
@@ -56,21 +64,34 @@ class Postgres:
         return {c.name: _KEPT_TYPES[_type(c)] for c in columns if _type(c) in _KEPT_TYPES}
 
     def read(self, query: str) -> Iterator[pa.Table]:
+        return self._converted(query, _number_or_text)
+
+    def fetch(self, query: str) -> pa.Table:
+        return pa.concat_tables(self._converted(query, _without_decimals, _PLANNER))
+
+    def _converted(
+        self,
+        query: str,
+        convert: Callable[[str, psycopg.Column], str],
+        settings: Sequence[str] = (),
+    ) -> Iterator[pa.Table]:
         columns = self._describe(query)
         # By position, because a join may give two columns one name.
         aliases = [f"c{number}" for number in range(len(columns))]
-        values = ", ".join(map(_number_or_text, aliases, columns))
-        for block in self.run(f"SELECT {values} FROM ({query}) AS source ({', '.join(aliases)})"):
+        values = ", ".join(map(convert, aliases, columns))
+        select = f"SELECT {values} FROM ({query}) AS source ({', '.join(aliases)})"
+        for block in self._run(select, settings):
             yield block.rename_columns([column.name for column in columns])
 
-    def run(self, query: str) -> Iterator[pa.Table]:
-        """A query's rows in Arrow's own types, read-only. An empty result is one empty block."""
+    def _run(self, query: str, settings: Sequence[str]) -> Iterator[pa.Table]:
+        """A query's rows in Arrow's own types, read-only. The first block is empty."""
         from adbc_driver_postgresql import StatementOptions, dbapi
 
         try:
             with dbapi.connect(self._conninfo()) as connection, connection.cursor() as cursor:
                 cursor.execute("SET TRANSACTION READ ONLY")
-                cursor.execute("SET LOCAL DateStyle = ISO")
+                for setting in ("DateStyle = ISO", *settings):
+                    cursor.execute(f"SET LOCAL {setting}")
                 cursor.adbc_statement.set_options(
                     **{StatementOptions.BATCH_SIZE_HINT_BYTES.value: str(_BLOCK_BYTES)}
                 )
@@ -190,6 +211,10 @@ def _number_or_text(alias: str, column: psycopg.Column) -> str:
     if kind == "numeric" and column.scale and (column.precision or 0) <= _DOUBLE_DIGITS:
         return f"{alias}::float8"
     return f"{alias}::text"
+
+
+def _without_decimals(alias: str, column: psycopg.Column) -> str:
+    return f"{alias}::float8" if _type(column) == "numeric" else alias
 
 
 def _copy(connection: psycopg.Connection, name: str, rows: pa.RecordBatchReader) -> None:

@@ -45,6 +45,11 @@ class Database:
     def backend(self) -> Backend:
         return backend(self.address)
 
+    @property
+    def engine(self) -> Backend | None:
+        """The backend, if it can also work through a history."""
+        return self.backend if self.address.dialect == "postgresql" else None
+
     @cached_property
     def select(self) -> str:
         """The one statement that gives the rows."""
@@ -66,11 +71,16 @@ class Database:
         return RawTable(self._last_read[0])
 
     def blocks(self, options: ReadOptions, usual_sheets: Sequence[str] = ()) -> Iterator[RawTable]:
+        return map(RawTable, self._rows(self.select))
+
+    def fetch_raw(self, query: str) -> pa.Table:
+        return _stacked(list(self._rows(query)))
+
+    def _rows(self, query: str) -> Iterator[pa.Table]:
         empty = True
-        for block in filter(len, self.backend.read(self.select)):
+        for block in filter(len, self.backend.read(query)):
             empty = False
-            names = unique_names([name.strip() for name in block.column_names])
-            yield RawTable(block.rename_columns(names))
+            yield block.rename_columns(unique_names([name.strip() for name in block.column_names]))
         if empty:
             what = "The query" if self.table is None else f'The table "{self.table}"'
             raise ChurnError(
