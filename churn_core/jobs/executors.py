@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, wait
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeAlias
 
 import loky
@@ -123,9 +124,8 @@ def _gather(client: Any, function: Function, shared: Any, tasks: Sequence[Any]) 
         for future in [future for future in futures if future.done()]:
             try:
                 # A result is lost if its worker dies before it is fetched; Dask then runs it again.
-                result = client.sync(
-                    client.gather, future, asynchronous=True, callback_timeout=_FETCH_SECONDS
-                )
+                fetch = partial(client.gather, future, asynchronous=True)
+                result = client.sync(fetch, callback_timeout=_FETCH_SECONDS)
             except TimeoutError:
                 break
             futures.remove(future)

@@ -25,7 +25,7 @@ def score_default(prepared: Prepared, folds: OuterFolds, repeat: int, fold: int)
         table=prepared.table.iloc[train].reset_index(drop=True),
         labels=prepared.labels[train],
         groups=prepared.groups[train],
-        roles=prepared.roles.with_changes(history=None),
+        profile=prepared.profile.with_changes(roles=prepared.roles.with_changes(history=None)),
     )
     try:
         model = training.train(own, TrainSettings(holdout=0, seed=folds.protocol.seed)).model

@@ -11,7 +11,8 @@ import pytest
 import churn_core
 from churn_core.data.options import Choices
 from churn_core.data.sources.raw import Files
-from churn_core.jobs import queue
+from churn_core.errors import ChurnError
+from churn_core.jobs import executors, queue
 from churn_core.models.learners import LEARNERS
 from churn_core.models.model import TrainSettings
 from churn_core.study.protocol import Plan, Protocol
@@ -119,7 +120,9 @@ def test_a_learner_with_a_row_limit_puts_every_cell_on_one_sample(dataset, monke
     )
 
 
-def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(dataset, expected, tmp_path):
+def test_a_dask_cluster_outlives_one_worker_but_not_the_last(
+    dataset, expected, tmp_path, monkeypatch
+):
     address = f"tcp://127.0.0.1:{free_port()}"
     dask, quiet = [sys.executable, "-m", "dask"], {"stderr": subprocess.DEVNULL, "cwd": tmp_path}
     local = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -136,7 +139,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(dataset, exp
     ]
     with ExitStack() as stack:
         stack.enter_context(running([*dask, "scheduler", "--host", address, *local], **quiet))
-        victim, _ = (stack.enter_context(running(worker, **quiet)) for _ in range(2))
+        victim, last = (stack.enter_context(running(worker, **quiet)) for _ in range(2))
 
         def kill_midway(share, message):
             if share > 0.2:
@@ -146,4 +149,10 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(dataset, exp
             dataset, study.register(dataset, PLAN), study.Compute(scheduler=address), kill_midway
         )
         assert victim.poll() is not None
-    assert_complete(dataset, expected)
+        assert_complete(dataset, expected)
+
+        monkeypatch.setattr(executors, "_PATIENCE_SECONDS", 1)
+        victim, larger = last, study.register(dataset, PLAN.with_changes(repeats=8))
+        with pytest.raises(ChurnError, match="has had no worker"):
+            study.run(dataset, larger, study.Compute(scheduler=address), kill_midway)
+    assert PLAN.size < finished(dataset) < larger.plan.size
