@@ -11,6 +11,7 @@ from churn_core.ui.views import model as tabs
 from churn_core.ui.widgets import draw
 from churn_core.ui.widgets.text import answer, note
 from churn_core.workflows.build import evaluate
+from churn_core.workspace import labels
 
 session = frame.open_page("Model", needs=frame.MODEL)
 model = session.model
@@ -48,5 +49,6 @@ elif (importance := memo(evaluate.native_importance, model)) is None:
     st.info("Only tree learners have an importance of their own. SHAP works for every learner.")
     frame.link("Drivers")
 else:
-    draw.chart(explain.importance(importance, 15, "Share of the trees' gain"), "Native importance")
+    named = importance.rename(labels.of(session.dataset).name)
+    draw.chart(explain.importance(named, 15, "Share of the trees' gain"), "Native importance")
     note("Measured on training rows, and generous to columns with many values. Prefer SHAP.")

@@ -8,6 +8,7 @@ from churn_core.charts.style import CHURN, SERIES, STAY, figure, percent, text
 
 
 def class_balance(stayed: int, left: int) -> go.Figure:
+    """How many customers stayed and how many left."""
     return style.bars(["Stayed", "Left"], [stayed, left], "Customers", [STAY, CHURN], ",.0f")
 
 
@@ -18,6 +19,7 @@ def rates(
     colour: str = CHURN,
     longest: int = 60,
 ) -> go.Figure:
+    """A bar and 95% interval for each row of ``bands.rates``; ``overall`` is a dotted line."""
     trace = go.Bar(
         x=table.rate,
         y=list(range(len(table))),
@@ -40,6 +42,7 @@ def rates(
 
 
 def rates_over_time(table: pd.DataFrame, title: str) -> go.Figure:
+    """The rows of ``bands.rates`` as a line, where each band is a period."""
     trace = go.Scatter(
         x=table.band,
         y=table.rate,
@@ -56,6 +59,7 @@ def rates_over_time(table: pd.DataFrame, title: str) -> go.Figure:
 
 
 def distribution(table: pd.DataFrame, column: str) -> go.Figure:
+    """Stayers and leavers as overlaid histograms, each adding up to 100%."""
     traces = [
         go.Bar(x=table.value, y=table[name.lower()], name=name, marker_color=colour, opacity=0.65)
         for name, colour in (("Stayed", STAY), ("Left", CHURN))
@@ -71,6 +75,7 @@ def distribution(table: pd.DataFrame, column: str) -> go.Figure:
 
 
 def correlations(matrix: pd.DataFrame) -> go.Figure:
+    """A square matrix as a heatmap from −1 to 1."""
     trace = go.Heatmap(
         z=matrix.to_numpy(),
         zmin=-1,
@@ -85,6 +90,7 @@ def correlations(matrix: pd.DataFrame) -> go.Figure:
 
 
 def retention(curves: pd.DataFrame, title: str) -> go.Figure:
+    """A Kaplan–Meier curve with its 95% band for each segment."""
     traces = []
     for (name, curve), colour in zip(curves.groupby("segment", sort=False), SERIES, strict=False):
         shared = {"x": curve.time, "mode": "lines", "legendgroup": text(name), "line_shape": "hv"}
@@ -105,6 +111,7 @@ def retention(curves: pd.DataFrame, title: str) -> go.Figure:
 
 
 def stated_reasons(table: pd.DataFrame, measure: str, title: str) -> go.Figure:
+    """The column ``measure`` for each reason for leaving, stacked by segment."""
     wide = table.pivot(index="reason", columns="segment", values=measure).fillna(0)
     wide = wide.loc[wide.sum(axis=1).sort_values(ascending=False).index]
     traces = [

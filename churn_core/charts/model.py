@@ -16,6 +16,7 @@ _UNIT = {"range": [0, 1.02]}
 
 
 def _lines(curves: Curves, x: str, y: str) -> list[go.Scatter]:
+    """A line for each named curve, of its column ``y`` against ``x``."""
     return [
         go.Scatter(x=curve[x], y=curve[y], mode="lines", name=style.text(name), line_color=colour)
         for (name, curve), colour in zip(curves.items(), SERIES, strict=False)
@@ -23,10 +24,12 @@ def _lines(curves: Curves, x: str, y: str) -> list[go.Scatter]:
 
 
 def _height(curves: Curves) -> int:
+    """In pixels, with room for the legend."""
     return 340 if len(curves) < 3 else 400
 
 
 def roc(curves: Curves) -> go.Figure:
+    """Recall against the false positive rate."""
     traces = [*_lines(curves, "false_alarm_rate", "recall"), guide((0, 1), (0, 1), "Chance")]
     return figure(
         traces,
@@ -38,6 +41,7 @@ def roc(curves: Curves) -> go.Figure:
 
 
 def precision_recall(curves: Curves) -> go.Figure:
+    """Precision against recall; chance is the churn rate."""
     rate = next(iter(curves.values())).precision.iloc[-1]
     started = {name: curve[curve.recall > 0] for name, curve in curves.items()}
     traces = [*_lines(started, "recall", "precision"), guide((0, 1), (rate, rate), "Chance")]
@@ -51,6 +55,7 @@ def precision_recall(curves: Curves) -> go.Figure:
 
 
 def gains(curves: Curves) -> go.Figure:
+    """The share of churners reached against the share of customers contacted."""
     traces = [*_lines(curves, "contacted", "recall"), guide((0, 1), (0, 1), "At random")]
     return figure(
         traces,
@@ -61,6 +66,7 @@ def gains(curves: Curves) -> go.Figure:
 
 
 def lift(curves: Curves) -> go.Figure:
+    """Churn among those contacted, as a multiple of the average. The noisy first 2% is left out."""
     steady = {name: curve[curve.contacted >= 0.02] for name, curve in curves.items()}
     traces = [*_lines(steady, "contacted", "lift"), guide((0, 1), (1, 1), "At random")]
     y = {"title": "Times the average churn rate", "hoverformat": ".1f", "rangemode": "tozero"}
@@ -68,6 +74,7 @@ def lift(curves: Curves) -> go.Figure:
 
 
 def confusion(counts: Confusion) -> go.Figure:
+    """Outcomes in rows and flags in columns, shaded by each row's share."""
     cells = np.array([[counts.caught, counts.missed], [counts.false_alarms, counts.true_negatives]])
     names = [["caught", "missed"], ["false alarms", "rightly left alone"]]
     shares = cells / np.maximum(cells.sum(axis=1, keepdims=True), 1)
@@ -93,6 +100,7 @@ def confusion(counts: Confusion) -> go.Figure:
 
 
 def reliability(curves: Curves) -> go.Figure:
+    """Real churn against predicted risk. Of several curves the first is grey, as the baseline."""
     colours = (NEUTRAL, *SERIES) if len(curves) > 1 else SERIES
     traces = [
         go.Scatter(
@@ -116,6 +124,7 @@ def reliability(curves: Curves) -> go.Figure:
 
 
 def histograms(counts: Mapping[str, Array]) -> go.Figure:
+    """Each entry counts customers in equal bins of risk from 0 to 1."""
     colours = (NEUTRAL, *SERIES) if len(counts) > 1 else SERIES
     traces = [
         go.Bar(

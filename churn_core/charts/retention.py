@@ -10,6 +10,7 @@ from churn_core.retention.effect import Arm
 
 
 def profit(curves: pd.DataFrame, currency: str) -> go.Figure:
+    """Net value against the share contacted, for two rankings and a baseline."""
     lines = curves.set_index("contacted")
     traces = [
         go.Scatter(x=lines.index, y=lines[name], mode="lines", name=name, line_color=colour)
@@ -37,6 +38,7 @@ def arms(contact: Arm, control: Arm) -> pd.DataFrame:
 
 
 def drift(columns: pd.DataFrame, most: int = 15) -> go.Figure:
+    """The PSI of the ``most`` important columns, and of any other that has drifted."""
     shown = columns[(columns.index < most) | columns.drifted]
     colours = [SERIES[1] if drifted else NEUTRAL for drifted in shown.drifted]
     chart = style.bars(shown.name, shown.psi, "Shift (PSI); most important column first", colours)
@@ -44,6 +46,7 @@ def drift(columns: pd.DataFrame, most: int = 15) -> go.Figure:
 
 
 def performance(table: pd.DataFrame) -> go.Figure:
+    """Predicted beside real churn for each batch with outcomes."""
     bars = {"mean_risk": ("Predicted to leave", NEUTRAL), "churn_rate": ("Really left", CHURN)}
     traces = [
         go.Bar(
@@ -64,6 +67,7 @@ def performance(table: pd.DataFrame) -> go.Figure:
 
 
 def risk_shares(shares: pd.DataFrame) -> go.Figure:
+    """The spread of risk in the training file and in a batch."""
     traces = [
         go.Bar(x=shares.risk, y=shares[name], name=name, marker_color=colour)
         for name, colour in zip(shares.columns[1:], (NEUTRAL, SERIES[0]), strict=True)

@@ -17,6 +17,7 @@ _OUTCOMES = {"better": ACCENT, "worse": SERIES[1], "equivalent": SERIES[3], "und
 
 
 def _label(cell: str) -> str:
+    """The name that people know a "learner/treatment" cell by."""
     return cell_label(*cell.split("/"))
 
 
@@ -54,6 +55,7 @@ def heatmap(folds: pd.DataFrame, plan: Plan, metric: str) -> go.Figure:
 
 
 def class_counts(counts: pd.DataFrame) -> go.Figure:
+    """Stayers and leavers in a training fold, before and after each treatment."""
     after = counts.set_index("treatment").reindex(TREATMENTS).dropna()
     names = ["Before", *(f"After {TREATMENTS[t].label}" for t in after.index if t != "none")]
     treated = after.drop(index="none", errors="ignore")
@@ -77,6 +79,7 @@ def class_counts(counts: pd.DataFrame) -> go.Figure:
 
 
 def fold_scores(scores: pd.DataFrame, title: str) -> go.Figure:
+    """A box for each cell (a column of ``scores``), with a dot for each fold."""
     traces = [
         go.Box(
             x=scores[cell],

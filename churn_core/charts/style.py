@@ -32,12 +32,14 @@ def text(value: object) -> str:
 
 
 def short(value: object, longest: int = _LONGEST_LABEL) -> str:
+    """Safe ``text`` of at most ``longest`` characters, cut in the middle."""
     whole = str(value)
     half = longest // 2
     return text(whole if len(whole) <= longest else f"{whole[: half - 1]}…{whole[-half:]}")
 
 
 def wrapped(value: object, width: int) -> str:
+    """Safe ``text`` on up to two lines of ``width`` characters."""
     return "<br>".join(map(text, textwrap.wrap(str(value), width, max_lines=2, placeholder="…")))
 
 
@@ -57,11 +59,13 @@ def named_axis(
 
 
 def rows_axis(names: Iterable[object]) -> dict[str, Any]:
+    """A ``named_axis`` that runs from the top down."""
     names = list(names)
     return named_axis(names, range=[len(names) - 0.5, -0.5])
 
 
 def rows_height(rows: int, each: int = 26) -> int:
+    """A chart's height in pixels, for rows of ``each`` pixels."""
     return 90 + each * max(rows, 3)
 
 
@@ -73,6 +77,7 @@ def figure(
     legend: bool = False,
     **layout: Any,
 ) -> go.Figure:
+    """A figure in the shared frame. ``x`` and ``y`` are Plotly axes; ``height`` is in pixels."""
     return go.Figure(
         list(traces),
         {
@@ -94,10 +99,12 @@ def figure(
 
 
 def percent(title: str, **more: Any) -> dict[str, Any]:
+    """An axis that shows fractions as percentages."""
     return {"title": title, "tickformat": ".0%", "hoverformat": ".1%", **more}
 
 
 def whiskers(middle: Any, low: Any, high: Any) -> dict[str, Any]:
+    """Error bars from the ends of an interval."""
     return {
         "array": high - middle,
         "arrayminus": middle - low,
@@ -108,16 +115,19 @@ def whiskers(middle: Any, low: Any, high: Any) -> dict[str, Any]:
 
 
 def guide(x: Iterable[Any], y: Iterable[Any], name: str) -> go.Scatter:
+    """A dotted grey line to compare with."""
     line = {"color": NEUTRAL, "dash": "dot", "width": 1.5}
     return go.Scatter(x=list(x), y=list(y), mode="lines", name=name, line=line, hoverinfo="skip")
 
 
 def vertical_line(at: float) -> dict[str, Any]:
+    """A dotted shape across the whole height."""
     line = {"color": NEUTRAL, "dash": "dot", "width": 1.5}
     return {"type": "line", "x0": at, "x1": at, "y0": 0, "y1": 1, "yref": "paper", "line": line}
 
 
 def towards(values: Iterable[float]) -> list[str]:
+    """The colour of churn for each positive value, and of staying for the others."""
     return [CHURN if value > 0 else STAY for value in values]
 
 

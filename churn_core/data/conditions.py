@@ -40,7 +40,8 @@ class Condition(Value):
         label, value = labels[self.column], self.value
         if self.test in ("is", "is not") and (answer := label.answer(value)) is not None:
             return label.yes if answer == (self.test == "is") else label.no
-        if label.unit and re.fullmatch(r"-?\d+(\.\d{1,2})?", value):
+        # Only a bound that its unit would not round.
+        if label.unit and re.fullmatch(r"-?(\d+|\d{1,3}\.\d{1,2})", value):
             value = labels.value(self.column, float(value))
         words = [label.name, label.verb, self.test.removeprefix("is").strip(), value]
         return " ".join(filter(None, words))

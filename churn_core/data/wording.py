@@ -48,8 +48,10 @@ def signed(value: float, digits: int = 3) -> str:
     return f"{value:+.{digits}f}".replace("-", "−")
 
 
-def risk(probability: float) -> str:
-    """A percentage that is never rounded to a certainty."""
+def risk(probability: float, threshold: float | None = None) -> str:
+    """A percentage that is never rounded to a certainty, nor across the ``threshold``."""
+    if threshold is not None and abs(probability - threshold) < 0.005:
+        return f"{probability:.1%}"
     if probability >= 0.995:
         return "over 99%"
     return f"{probability:.0%}" if probability > 0.005 else "under 1%"

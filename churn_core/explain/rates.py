@@ -10,9 +10,9 @@ from churn_core.data.summaries.bands import digitise, edges
 from churn_core.models.schema import Feature, Schema
 
 BANDS = 6
-# A value is typical if four in five customers have it, or it lies within the middle fifth.
+# A value is typical if four in five customers have it, or it lies within the middle tenth.
 _TYPICAL_SHARE = 0.8
-_MIDDLE_FIFTH = (0.4, 0.6)
+_MIDDLE_TENTH = (0.45, 0.55)
 _FEWEST_CUSTOMERS = 10
 # One-sided at 5%: the model has already said which way the difference should go.
 _LEAST_Z = 1.645
@@ -29,7 +29,7 @@ class ColumnRates:
 
     feature: Feature
     cuts: Array
-    middle_fifth: tuple[float, float]
+    middle_tenth: tuple[float, float]
     lowest: Array
     highest: Array
     customers: Array
@@ -42,7 +42,7 @@ class ColumnRates:
         if feature.categorical or not len(known):
             cuts, middle = np.arange(-1.0, len(feature.levels) - 1), (0.0, 0.0)
         else:
-            cuts, middle = _cuts(known), tuple(np.quantile(known, _MIDDLE_FIFTH))
+            cuts, middle = _cuts(known), tuple(np.quantile(known, _MIDDLE_TENTH))
         groups, size = digitise(x, cuts), len(cuts) + 2
         lowest, highest = np.full((2, size), np.nan)
         np.fmin.at(lowest, groups, x)
@@ -60,7 +60,7 @@ class ColumnRates:
 
         0 where neither is clear, and for a typical value.
         """
-        low, high = self.middle_fifth
+        low, high = self.middle_tenth
         return np.where((low < x) & (x < high), 0, self._group_sides()[self.group(x)])
 
     def _group_sides(self) -> Array:

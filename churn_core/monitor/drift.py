@@ -18,12 +18,16 @@ _SCORE = Feature(name="score", kind="number")
 
 @dataclass(frozen=True)
 class Customers:
+    """One file's customers: the model's matrix, and their risk."""
+
     X: Array
     probability: Array
 
 
 @dataclass(frozen=True)
 class Drift:
+    """``reference`` names the customers compared with; ``score_shares`` bins both files' risk."""
+
     columns: pd.DataFrame
     score_psi: float
     scores_drifted: bool
@@ -32,10 +36,12 @@ class Drift:
 
     @property
     def drifted(self) -> bool:
+        """Whether to raise the alarm."""
         return self.scores_drifted or not self.alarms.empty
 
     @property
     def alarms(self) -> pd.DataFrame:
+        """The drifted columns that the model relies on."""
         return self.columns[self.columns.drifted & (self.columns.importance >= IMPORTANT_SHARE)]
 
 
@@ -53,9 +59,9 @@ def _shift(feature: Feature, before: Array, after: Array, tests: int) -> tuple[f
     )
     counts = counts[:, counts.any(axis=0)]
     value = psi(*counts)
-    noise = chdtri(max(counts.shape[1] - 1, 1), _FALSE_ALARMS / tests) * (
-        1 / len(before) + 1 / len(after)
-    )
+    # Between two samples of one population, the PSI is a chi-squared variable times 1/n + 1/m.
+    critical = chdtri(max(counts.shape[1] - 1, 1), _FALSE_ALARMS / tests)
+    noise = critical * (1 / len(before) + 1 / len(after))
     return value, bool(value > max(PSI_LIMIT, noise))
 
 

@@ -12,7 +12,7 @@ from statsmodels.stats.proportion import proportion_confint
 from churn_core.data import export
 from churn_core.data.conditions import Condition
 from churn_core.data.samples import bank, telecom
-from churn_core.data.summaries import tables
+from churn_core.data.summaries import bands, tables
 from churn_core.data.summaries.intervals import Z95, wilson
 from churn_core.workflows.operate import demo
 
@@ -103,3 +103,11 @@ def test_the_shipped_samples_are_the_generators_output(name, module, shape):
     assert gzip.decompress(demo.sample_path(name).read_bytes()).decode() == sample.table.to_csv(
         index=False, lineterminator="\n"
     )
+
+
+@given(st.lists(st.floats(-1e7, 1e7).map(lambda x: round(x, 4)), min_size=1, max_size=60))
+def test_every_figure_lies_within_its_own_bands_label_and_no_other(values):
+    banded = bands.band(pd.Series(values, dtype=float), 4)
+    ends = [[float(end.replace(",", "")) for end in name.split(" to ")] for name in banded.labels]
+    for value, code in zip(values, banded.codes, strict=True):
+        assert [i for i, end in enumerate(ends) if end[0] <= value <= end[-1]] == [code]

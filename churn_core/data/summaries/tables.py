@@ -7,6 +7,7 @@ import pandas as pd
 
 from churn_core._types import Array
 from churn_core.data.conditions import Condition, describe, spell
+from churn_core.data.labels import Labels
 from churn_core.data.parsing.columns import kind_of
 from churn_core.data.summaries import bands
 from churn_core.data.summaries.intervals import Z95, wilson
@@ -16,6 +17,7 @@ _BEAM = 25
 
 
 def associations(table: pd.DataFrame, churned: Array) -> pd.DataFrame:
+    """Each column's ROC-AUC on its own, best first."""
     strength = {name: single_column_auc(table[name], churned) for name in table.columns}
     ranked = pd.Series(strength, dtype=float).sort_values(ascending=False)
     return ranked.rename_axis("column").reset_index(name="auc")
@@ -40,6 +42,7 @@ def distribution(column: pd.Series, churned: Array, bins: int = 30) -> pd.DataFr
 
 
 def correlations(table: pd.DataFrame, churned: Array, method: str, most: int = 20) -> pd.DataFrame:
+    """Between the ``most`` numbers closest to the outcome, and the outcome itself."""
     numbers = table.select_dtypes(float)
     varied = numbers.loc[:, numbers.std() > 0]
     closest = varied.corrwith(pd.Series(churned, varied.index)).abs().nlargest(most).index
@@ -50,7 +53,9 @@ def correlations(table: pd.DataFrame, churned: Array, method: str, most: int = 2
     )
 
 
-def segments(table: pd.DataFrame, churned: Array, most: int = 6) -> pd.DataFrame:
+def segments(
+    table: pd.DataFrame, churned: Array, labels: Labels | None = None, most: int = 6
+) -> pd.DataFrame:
     """Groups of up to three conditions with high churn.
 
     They are found on every other row and measured on the rest, so that luck in the search does
@@ -86,12 +91,13 @@ def segments(table: pd.DataFrame, churned: Array, most: int = 6) -> pd.DataFrame
         if covered[members].mean() < 0.5 and len(rows) < most and (members & ~search).any():
             covered |= members
             measured = churned[members & ~search]
-            name = describe(conditions[i] for i in sorted(chosen))
+            name = describe((conditions[i] for i in sorted(chosen)), labels)
             rows.append(bands.rates(bands.Bands(np.zeros(len(measured), int), [name]), measured))
     return pd.concat(rows, ignore_index=True) if rows else segments(table[[]], churned)
 
 
 def _splits(column: pd.Series) -> list[Condition]:
+    """The conditions that a segment may put on a column."""
     name = str(column.name)
     if kind_of(column) == "category":
         common = column.value_counts().head(8).index
@@ -115,6 +121,7 @@ def kaplan_meier(durations: Array, left: Array) -> pd.DataFrame:
 
 
 def retention_curves(durations: Array, left: Array, groups: bands.Bands) -> pd.DataFrame:
+    """A ``kaplan_meier`` curve of up to 200 points for each group."""
     known = durations >= 0
     curves = []
     for code, name in enumerate(groups.labels):

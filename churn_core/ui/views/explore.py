@@ -11,30 +11,45 @@ from churn_core.ui.widgets import conditions, draw
 from churn_core.ui.widgets.text import note, say
 from churn_core.workflows.understand.explore import Explorer
 
+_EVERYONE = ""
+
+
+def split_by(explorer: Explorer, columns: list[str], first: str | None) -> str | None:
+    """A choice of column, or ``None`` for everyone together."""
+    options = [_EVERYONE, *columns]
+    chosen = st.selectbox(
+        "Split by",
+        options,
+        options.index(first or _EVERYONE),
+        lambda name: explorer.labels.title(name) if name else "Everyone",
+        width=300,
+    )
+    return chosen or None
+
 
 def _overall(explorer: Explorer) -> float:
-    return explorer.dataset.profile.churners / explorer.dataset.profile.labelled
+    stayed, left = explorer.counts
+    return left / (stayed + left)
 
 
-def _strengths(ranked: pd.DataFrame, most: int, about: str) -> None:
-    top = ranked.head(most)
-    draw.chart(
-        style.bars(top.column, top.auc, "AUC of the column alone (0.5 is no link)", range=[0.5, 1]),
-        about,
-    )
+def _strengths(explorer: Explorer, ranked: pd.DataFrame, about: str) -> None:
+    names = ranked.column.map(explorer.labels.name)
+    title = "AUC of the column alone (0.5 is no link)"
+    draw.chart(style.bars(names, ranked.auc, title, range=[0.5, 1]), about)
 
 
 def by_column(explorer: Explorer, ranked: pd.DataFrame) -> None:
     left, right = st.columns([2, 3], gap="medium")
     with left:
-        _strengths(ranked, 15, "Columns by association with churn")
+        _strengths(explorer, ranked.head(15), "Columns by association with churn")
         draw.download(ranked, "associations")
     with right:
-        column = st.selectbox("Churn by", ranked.column)
+        column = st.selectbox("Churn by", ranked.column, format_func=explorer.labels.title)
         rates = memo(explorer.rates, column)
         draw.chart(charts.rates(rates, _overall(explorer), longest=40), "Churn rate by value")
         if (shares := memo(explorer.distribution, column)) is not None:
-            draw.chart(charts.distribution(shares, column), "Distribution by outcome")
+            title = explorer.labels.title(column)
+            draw.chart(charts.distribution(shares, title), "Distribution by outcome")
         note("The dotted line is the overall rate.")
         draw.download(rates, "churn rates")
 
@@ -48,28 +63,42 @@ def segments(explorer: Explorer) -> None:
         note("Found on half of the rows and measured on the other half.")
         draw.download(found, "segments")
     st.markdown("**Compare a segment of your own with the rest**")
-    if chosen := conditions.edit(explorer.features, f"segment-{explorer.dataset.id}"):
+    key = f"segment-{explorer.dataset.id}"
+    if chosen := conditions.edit(explorer.features, key, labels=explorer.labels):
         rates, differences = memo(explorer.compare, chosen)
         say(
-            f"Where {describe(chosen)}, {rates.rate[0]:.1%} of {rates.customers[0]:,} left, "
-            f"against {rates.rate[1]:.1%} of the rest."
+            f"Of the {rates.customers[0]:,} in this segment ({describe(chosen, explorer.labels)}), "
+            f"{rates.rate[0]:.1%} left, against {rates.rate[1]:.1%} of the rest."
         )
         left, right = st.columns(2)
         with left:
             draw.chart(charts.rates(rates), "The segment against the rest")
         with right:
             note("What else sets the segment apart:")
-            _strengths(differences, 6, "What sets the segment apart")
+            _strengths(explorer, differences.head(6), "What sets the segment apart")
+
+
+def retention(explorer: Explorer, columns: list[str]) -> None:
+    tenure = explorer.dataset.roles.tenure
+    by = split_by(explorer, columns, None if columns[0] == tenure else columns[0])
+    curves = memo(explorer.retention, by)
+    title = explorer.labels.title(tenure) if tenure else "Days as a customer"
+    draw.chart(charts.retention(curves, title), "Retention curves")
+    note(
+        "Kaplan–Meier curves with 95% intervals. "
+        "Active customers count for as long as they have stayed so far."
+    )
+    draw.download(curves, "retention curves")
 
 
 def stated_reasons(explorer: Explorer, columns: list[str]) -> None:
-    roles = explorer.dataset.roles
-    measures = {"customers": "Customers who left"} | (
-        {"lost_value": f"{roles.value} lost"} if roles.value else {}
-    )
+    roles, labels = explorer.dataset.roles, explorer.labels
+    measures = {"customers": "Customers who left"}
+    if roles.value:
+        measures["lost_value"] = f"{labels.name(roles.value)} lost"
     with st.container(horizontal=True):
-        reason = st.selectbox("Reason column", roles.reasons)
-        by = st.selectbox("Split by", columns, placeholder="Everyone")
+        reason = st.selectbox("Reason column", roles.reasons, format_func=labels.name)
+        by = split_by(explorer, columns, columns[0])
         measure = st.selectbox("Measure", measures, format_func=measures.__getitem__)
     table = memo(explorer.stated_reasons, reason, by)
     draw.chart(charts.stated_reasons(table, measure, measures[measure]), "Stated reasons")

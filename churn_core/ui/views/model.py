@@ -10,10 +10,10 @@ from churn_core.ui.shell import jobs
 from churn_core.ui.shell.cache import memo
 from churn_core.ui.shell.session import Session, choose, flash
 from churn_core.ui.views import trash
-from churn_core.ui.widgets import draw
+from churn_core.ui.widgets import draw, tables
 from churn_core.ui.widgets.text import errors_shown, note, plain, say, warn
 from churn_core.workflows.build import evaluate, promote, train
-from churn_core.workspace import models
+from churn_core.workspace import labels, models
 from churn_core.workspace.models import StoredModel
 
 
@@ -31,7 +31,7 @@ def performance(model: StoredModel) -> None:
         draw.chart(charts.precision_recall(curves), "Precision-recall curve")
     note(
         f"Measured on {memo(evaluate.reported, model).source}, flagging "
-        f"from {model.summary.threshold:.0%}. Intervals are 95% bootstrap."
+        f"from {model.summary.threshold:.1%}. Intervals are 95% bootstrap."
     )
     draw.table(table, "holdout metrics")
 
@@ -65,7 +65,10 @@ def groups(session: Session) -> None:
         for name in dict.fromkeys([*roles.sensitive, *table.columns])
         if kind_of(table[name]) != "text" and name != roles.target
     ]
-    result = memo(evaluate.by_group, model, st.selectbox("Groups of", offered, width=300))
+    names = labels.of(session.dataset)
+    column = st.selectbox("Groups of", offered, format_func=names.title, width=300)
+    result = memo(evaluate.by_group, model, column)
+    result = result.assign(group=[names.value(column, group) for group in result.group])
     flagged = result[result.warning != ""]
     warn(" ".join(f"{row.group}: {row.warning}." for row in flagged.itertuples()))
     note(
@@ -73,7 +76,7 @@ def groups(session: Session) -> None:
         if len(flagged)
         else "No gap between these groups is beyond noise."
     )
-    draw.table(result, "groups")
+    tables.wrapped(result, "groups")
     if not roles.sensitive:
         note("Mark sensitive columns on the Data page to train without them.")
         return
@@ -82,7 +85,7 @@ def groups(session: Session) -> None:
     key = f"blind-{model.id}-{st.session_state.get('blind-round', 0)}"
     if (
         st.toggle(
-            plain(f"Train without {', '.join(roles.sensitive)}"),
+            plain(f"Train without {', '.join(map(names.name, roles.sensitive))}"),
             now_blind,
             key=key,
             disabled=session.read_only,
@@ -107,7 +110,7 @@ def versions(session: Session) -> None:
         for m in models.everything(session.workspace)
         if m.dataset.lineage == session.dataset.lineage
     }
-    draw.table(evaluate.versions(list(related.values())), "versions")
+    tables.wrapped(evaluate.versions(list(related.values())), "versions")
     note("Metrics are out of fold unless they say holdout.")
     with errors_shown(), st.container(horizontal=True, vertical_alignment="bottom"):
         picked = related[
@@ -124,6 +127,7 @@ def versions(session: Session) -> None:
             dated = st.selectbox(
                 "Hold out the latest period of",
                 dates,
+                format_func=labels.of(session.dataset).name,
                 width=300,
                 help="A harder test: train on earlier customers, measure on later ones.",
             )

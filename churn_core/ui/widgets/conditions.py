@@ -13,6 +13,7 @@ from churn_core.data.parsing.columns import kind_of
 
 _FOR_ANY: tuple[Test, ...] = ("is", "is not", "is blank", "is filled")
 _FOR_ORDERED: tuple[Test, ...] = ("is high", "is low", "at least", "at most", *_FOR_ANY)
+_REMOVED = ""
 _WITH_VALUE = ("is", "is not", "at least", "at most")
 
 
@@ -24,22 +25,23 @@ def edit(
     labels: Labels | None = None,
 ) -> tuple[Condition, ...]:
     """A row for each condition and an empty one to add another. ``reasons`` may be top reasons."""
-    names, conditions = list(table.columns), []
+    names, conditions, labels = list(table.columns), [], labels or Labels()
     for number in count():
         given = start[number] if number < len(start) else None
         own = match(given.column, names) if given else None
         with st.container(horizontal=True):
+            # A box that starts with a value cannot be cleared, so it offers a way out.
             name = st.selectbox(
                 "Column",
-                names,
+                [*names, _REMOVED] if own else names,
                 names.index(own) if own else None,
-                (labels or Labels()).title,
+                lambda name: labels.title(name) if name else "(No condition)",
                 key=f"{key}-{number}",
                 placeholder="Add a condition",
                 label_visibility="collapsed",
                 width=230,
             )
-            if name is not None:
+            if name:
                 conditions.append(
                     _rest(
                         table[name],
@@ -54,6 +56,7 @@ def edit(
 
 
 def _rest(column: pd.Series, key: str, given: Condition | None, reason: bool) -> Condition:
+    """The test and the value for a chosen column."""
     ordered = kind_of(column) in ("number", "date")
     tests: list[Test] = [*(_FOR_ORDERED if ordered else _FOR_ANY)]
     if reason:

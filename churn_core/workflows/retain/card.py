@@ -96,11 +96,9 @@ class Cards:
         nearest = np.searchsorted(scores, probability)
         start = int(np.clip(nearest - width // 2, 0, len(scores) - width))
         share = wording.in_ten((left[start + width] - left[start]) / width)
-        lowest, highest = scores[start], scores[start + width - 1]
-        return (
-            f"Of {width:,} past customers with the nearest risk ({lowest:.0%} to {highest:.0%}), "
-            f"{share} left."
-        )
+        average = wording.risk(scores[start : start + width].mean())
+        peers = f"{width:,} past customers with the nearest risk ({average} on average)"
+        return f"Of {peers}, {share} left."
 
     def card(self, row: int) -> Card:
         people, names = self.people, self.people.stored.spec.inputs.names

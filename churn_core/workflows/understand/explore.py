@@ -8,12 +8,14 @@ import pandas as pd
 
 from churn_core._types import Array
 from churn_core.data.conditions import Condition, all_hold
+from churn_core.data.labels import Labels
 from churn_core.data.parsing.columns import kind_of, to_floats
 from churn_core.data.roles.history import AS_OF
 from churn_core.data.summaries import bands, tables
 from churn_core.errors import ChurnError
 from churn_core.history import examples
 from churn_core.workflows.population import sample
+from churn_core.workspace import labels
 from churn_core.workspace.datasets import Dataset
 
 MOST_ROWS = 100_000
@@ -22,6 +24,10 @@ MOST_ROWS = 100_000
 @dataclass(frozen=True)
 class Explorer:
     dataset: Dataset
+
+    @cached_property
+    def labels(self) -> Labels:
+        return labels.of(self.dataset)
 
     @cached_property
     def _rows(self) -> Array:
@@ -87,20 +93,23 @@ class Explorer:
         return bool(roles.tenure or (roles.start_date and roles.end_date))
 
     def associations(self) -> pd.DataFrame:
+        """Each feature's ROC-AUC on its own, best first."""
         return tables.associations(self.features, self.churned)
 
     def rates(self, column: str) -> pd.DataFrame:
-        return bands.rates(bands.band(self.table[column]), self.churned)
+        """Churn in each band or level of a column."""
+        return bands.rates(bands.band(self.table[column]).worded(self.labels, column), self.churned)
 
     def distribution(self, column: str) -> pd.DataFrame | None:
         numeric = kind_of(self.table[column]) == "number"
         return tables.distribution(self.table[column], self.churned) if numeric else None
 
     def correlations(self, method: str) -> pd.DataFrame:
-        return tables.correlations(self.features, self.churned, method)
+        named = self.features.rename(columns=self.labels.name)
+        return tables.correlations(named, self.churned, method)
 
     def segments(self) -> pd.DataFrame:
-        return tables.segments(self.features.iloc[:, :200], self.churned)
+        return tables.segments(self.features.iloc[:, :200], self.churned, self.labels)
 
     def compare(self, conditions: tuple[Condition, ...]) -> tuple[pd.DataFrame, pd.DataFrame]:
         """A segment's churn beside the rest's, and the other columns that set it apart."""
@@ -117,9 +126,10 @@ class Explorer:
         return rates, tables.associations(others, inside.astype(int))
 
     def missing(self) -> pd.DataFrame:
+        """The modelled columns that have blanks, and any pattern in them."""
         profile = self.dataset.profile
         gaps = {
-            g.column: f"Where {g.parent} is {g.level}"
+            g.column: f"Only for: {self.labels.statement(g.parent, g.level)}"
             for g in profile.roles.gaps
             if g.filler is None
         }
@@ -128,9 +138,11 @@ class Explorer:
             for c in profile.columns
             if c.missing and c.role == "feature"
         ]
-        return pd.DataFrame(rows, columns=["column", "blanks", "share", "pattern"])
+        table = pd.DataFrame(rows, columns=["column", "blanks", "share", "pattern"])
+        return table.assign(column=table.column.map(self.labels.name))
 
     def retention(self, by: str | None) -> pd.DataFrame:
+        """Kaplan–Meier curves, for everyone or by a column."""
         roles = self.dataset.roles
         if roles.tenure:
             durations = self.table[roles.tenure].to_numpy()
@@ -152,15 +164,13 @@ class Explorer:
         return tables.by_month(self.table[column], self.churned)
 
     def monthly_churn(self) -> pd.DataFrame | None:
+        """``None`` without both a start and an end date."""
         roles = self.dataset.roles
         if not (roles.start_date and roles.end_date):
             return None
         return tables.monthly_churn(self.table[roles.start_date], self.table[roles.end_date])
 
-    @staticmethod
-    def _segments(table: pd.DataFrame, by: str | None) -> bands.Bands:
-        return (
-            bands.band(table[by], 4, 5)
-            if by
-            else bands.Bands(np.zeros(len(table), int), ["Everyone"])
-        )
+    def _segments(self, table: pd.DataFrame, by: str | None) -> bands.Bands:
+        if not by:
+            return bands.Bands(np.zeros(len(table), int), ["Everyone"])
+        return bands.band(table[by], 4, 5).worded(self.labels, by)
