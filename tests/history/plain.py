@@ -35,7 +35,10 @@ def of_orders(lines, as_of, window, active):
             for days in (third, window, 2 * window, 4 * window)
         },
         **{
-            f"Orders, fading by half every {days} days": (0.5 ** (ages / days)).round(4).sum()
+            f"Orders, fading by half every {days} days": np.floor(
+                1e4 * 0.5 ** (ages / days) + 0.5
+            ).sum()
+            / 1e4
             for days in (window, 6 * window)
         },
         "Orders a month": 30 * len(ages) / (ages[-1] + third),

@@ -77,7 +77,7 @@ def test_a_mark_copied_onto_every_row_does_not_say_when(panel):
     copied = panel.assign(churned=panel.groupby("customer_id").churned.transform("max"))
     table = churn_core.features(copied).set_index(["customer_id", "as_of"])
     last_rows = panel[panel.churned == 1].set_index(["customer_id", "month"]).index
-    assert set(table.index[table.churned == 1]) == set(last_rows)
+    assert set(table.query("churned == 1").index) == set(last_rows)
 
 
 def test_the_share_who_came_back_is_counted_from_the_silences(orders):
