@@ -6,11 +6,13 @@ from churn_core.charts import data as charts
 from churn_core.ui.shell import frame
 from churn_core.ui.shell.cache import memo, shared
 from churn_core.ui.views import explore as tabs
+from churn_core.ui.views import unsaved_notice
 from churn_core.ui.widgets import draw
 from churn_core.ui.widgets.text import answer, note
 from churn_core.workflows.understand.explore import Explorer
 
 session = frame.open_page("Explore", needs=frame.DATASET)
+unsaved_notice.show(session)
 explorer, profile = shared(Explorer(session.dataset)), session.dataset.profile
 ranked = memo(explorer.associations)
 columns = list(ranked.column)

@@ -16,6 +16,7 @@ from churn_core.data.parsing.levels import match_levels
 from churn_core.data.prepare import Prepared
 from churn_core.data.roles import Roles, target
 from churn_core.data.roles.as_of import latest_date
+from churn_core.data.roles.meanings import means_left
 from churn_core.data.roles.ratios import add_ratios
 from churn_core.data.sources import RawTable, Source
 from churn_core.data.wording import count, quoted
@@ -156,14 +157,15 @@ class BatchReader:
 
 
 def batch_labels(table: pd.DataFrame, trained: Roles) -> Array:
-    """The outcomes in a later file, if it has any, however it spells them."""
-    if trained.target not in table.columns or table[trained.target].isna().all():
-        dated = trained.target in table.columns and not trained.positive
-        return np.full(len(table), 0 if dated else target.UNLABELLED, np.int8)
+    """The outcomes in a later file, however it spells them: 1 left, 0 stayed, -1 unknown."""
+    if trained.target not in table.columns:
+        return np.full(len(table), target.UNLABELLED, np.int8)
     column = table[trained.target]
-    if kind_of(column) == "date":
-        return target.labels(column, ())
-    values = list(target.as_levels(column).cat.categories)
-    return target.labels(
-        column, [v for v in values if target.means_left(trained.target, v, trained.positive)]
-    )
+    if column.isna().all():
+        stayed = trained.blank_stayed or not trained.positive
+        return np.full(len(table), 0 if stayed else target.UNLABELLED, np.int8)
+    if kind_of(column) == "date" or not trained.positive:
+        return target.labels(column, (target.FILLED,))
+    values = target.as_levels(column).cat.categories
+    left = [value for value in values if means_left(trained.target, value, trained.positive)]
+    return target.labels(column, [*trained.positive, *left], trained.blank_stayed)

@@ -14,12 +14,21 @@ Shape = Literal["customers", "snapshots", "events", "subscriptions"]
 
 
 class Format(Value):
-    """How one column is written."""
+    """How one column is written.
+
+    ``unit`` is what its numbers count, ``last_year`` the latest year that two digits stand for,
+    and ``spellings`` gives the level that the user merged each spelling into. ``placeholders``
+    are the dates that mean "none"; it is ``None`` in a model that learnt them as real dates.
+    """
 
     kind: Kind | None = None
     decimal: Decimal | None = None
     date_order: DateOrder | None = None
     percent: bool = False
+    unit: str | None = None
+    last_year: int = 2049
+    placeholders: tuple[date, ...] | None = None
+    spellings: dict[str, str] = Field(default_factory=dict)
 
 
 class ReadOptions(Value):

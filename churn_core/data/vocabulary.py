@@ -39,11 +39,21 @@ LEFT = (
     r"|\bclosed\b|\bdeparted|discontinu|deactivat|abandon|\bbajas?\b|\bfuga|deserc|desert|evas(ao|ion)"
     r"|evadi|\bsaiu\b|desist|perdid|resili|desabon|\bperdu|\bparti\b|kue?ndig|abwander|abgewandert"
     r"|disdet|cessat|abband|opgezegd|opzeg|vertrokken|rezygn|odszed|odejsc|iptal|ayrıl|uppsagd|opsagt"
+    r"|\bquit(te|tee|tes|ted)?\b|drop(ped)? ?out|ausgetreten|ukoncen|avslutt?a|berhenti|\bhuy\b"
     r"|отток|ушел|расторг|流失|解約|退会|離反|이탈|해지"
 )
-LEFT_VALUE = LEFT + (
-    r"|^(in|un) ?(a[ck]?ti[vfe]|actief)|^(in ?)?vol(untary)?$|^(former|ex|gone|ended|expired)\b"
+LEAVING = r"^(leaves?|gone|former|ended)\b"
+_INACTIVE = r"^(in|un) ?(a[ck]?ti[vfe]|actief)"
+LEFT_VALUE = rf"{LEFT}|{LEAVING}|{_INACTIVE}|^(in ?)?vol(untary)?$|^(ex|expired)\b"
+# Words that may stand beside a word for leaving without changing what it says.
+LEFT_FILLER = r"^(customers?|cliente?s?|kunde|user|member|account|has|by|(in)?voluntar\w*|\d+)$"
+LEFT_UNSPACED = r"(已经?|主动|被动)?(流失|解約|退会|離反|이탈|해지)(客户|用户|済み?|고객)?"
+NOT_YET_LEFT = rf"ing$|^pre|{_INACTIVE}"
+AT_RISK = (
+    r"ris[kc]|riesgo|risque|ryzyk|gefahrd|likely|potential|poten[cz]ial|риск|准流失|潜在|风险|预警"
+    r"|リスク|予備|위험"
 )
+STILL_HERE = r"^(still )?(a[ck]?ti[vf]\w*|current|ongoing|stayed|never|not (churned|cancell?ed))$"
 STAYED_VALUE = (
     r"\b(stay|retain|retid|reten|renew|exist|current|a[ck]?ti[vf]|actief|joined|new\b|loyal|open\b"
     r"|subscribed|atua[li]|actual|vigente|permanec|fidel|geblieben|bestand|attiv|aktyw)"
@@ -54,6 +64,7 @@ STAYED_NAME = (
     r"^(is ?|has ?|still ?|customer ?|cliente ?)?(retained|retention|stayed|stays|renewed|active"
     r"|survived|subscribed|retenido|retido|a[ck]?tiv[oa]?|actif|geblieben)( ?(flag|customer|yn"
     r"|ind))?$"
+    r"|^(customer )?(retained|renewed|stayed) ?(in|for|after|at|next|\d)"
     r"|^still (a )?(customer|client|member)$"
 )
 NEGATION = (
@@ -62,10 +73,18 @@ NEGATION = (
 )
 STATUS = r"status|statut|\bstate\b|estado|stato|situa|outcome|label|target|\bclass|статус|状态|状態"
 FORECAST = r"score|prob|predict|propens|risk|risco|riesgo|risiko|likel|forecast|intent"
+KIND_OF = r"categor"
+PERIOD = r"year|month|quarter|jahr|monat|\bano\b|annee|\banno\b|\bmes\b|\bmois\b|год|年|月"
+NOTICE = (
+    r"period end|end of (the )?(period|term)"
+    r"|\b(request\w*|pending|scheduled|notice|intent\w*|will)\b"
+    r"|preavis|preaviso|solicit|demande|vorgemerkt"
+)
 REASON = r"reason|motiv|grund|raison|motif|causa|\bcause|reden|powod|причин|原因|理由"
 # Beside a word for leaving, these make a column an event or a detail rather than the outcome.
 NOT_OUTCOME = (
-    rf"{FORECAST}|{REASON}|\b(count|num|number|days|months|rate|fee|orders?|tickets?|calls?|cart"
+    rf"{FORECAST}|{REASON}|{NOTICE}|"
+    r"\b(count|num|number|days|months|rate|fee|orders?|tickets?|calls?|cart"
     r"|prev\w*|prior|past|before|request\w*|policy|page|visit\w*|review|feedback|email|newsletter"
     r"|survey|packages?|bookings?|trips?|rides?|loans?)\b"
 )
@@ -76,6 +95,11 @@ START_DATE = (
 )
 SNAPSHOT_DATE = r"snapshot|as of|period|month|report|extract|stichtag|\bmes\b|^(date|datum|fecha)$"
 DATE = r"date|datum|fecha|\bdata\b|\bdt\b|\b(at|on)$|дата|日"
+# Enough to take numbers for dates only where their size already suggests it.
+MOMENT = rf"{DATE}|{START_DATE}|{END_DATE}|{FUTURE_DATE}|time|\b(ts|last|first|updated?|day)\b|时间"
+BIRTH = (
+    r"birth|\bdob\b|\bborn\b|nasci|nacim|geburt|geboorte|naissance|urodz|рожд|出生|生年|生日|생년"
+)
 
 _CUSTOMER = (
     r"cust|client|user|member|subscriber|account|acct|kunde|klant|usuario|клиент|客户|顧客|고객"
@@ -124,9 +148,8 @@ AGE = (
     r"|年齢|나이"
 )
 SENSITIVE = AGE + (
-    r"|gender|^sex[oe]?$|genero|geschlecht|geslacht|^plec$|^пол$|性别|性別|성별|\bsenior\b|birth|nascimento"
-    r"|nacimiento|geburt|naissance|marital|married|estado civil|familienstand|\brace\b|ethnic"
-    r"|religio"
+    r"|gender|^sex[oe]?$|genero|geschlecht|geslacht|^plec$|^пол$|性别|性別|성별|\bsenior\b"
+    rf"|{BIRTH}|marital|married|estado civil|familienstand|\brace\b|ethnic|religio"
     r"|nationalit|disab"
 )
 CHANGEABLE = (

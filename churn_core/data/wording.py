@@ -1,7 +1,7 @@
 """Numbers, values and lists as people read them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -15,6 +15,12 @@ def quoted(values: Iterable[Any], most: int = 5) -> str:
     items = [str(value) for value in values]
     shown = ", ".join(f'"{item[:60]}"' for item in items[:most])
     return shown + (f" and {len(items) - most:,} more" if len(items) > most else "")
+
+
+def counted(rows: Mapping[Any, int], most: int = 8) -> str:
+    """Values with their numbers of rows: ``"Yes" (140), "No" (360)``."""
+    shown = ", ".join(f'"{str(value)[:60]}" ({n:,})' for value, n in list(rows.items())[:most])
+    return shown + (f" and {len(rows) - most:,} more" if len(rows) > most else "")
 
 
 def number(value: float) -> str:

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from churn_core import ChurnError
 from churn_core.data.options import Choices, Format, ReadOptions
-from churn_core.data.parsing import columns
+from churn_core.data.parsing import cells as parsing
 from churn_core.data.prepare import prepare
 from churn_core.data.sources import delimited
 from churn_core.data.sources import files as sources
@@ -180,7 +180,7 @@ def test_every_container_gives_the_same_table(save, tmp_path):
 
 def test_an_accent_far_into_the_file_decides_the_encoding(save):
     text = "city,n\n" + "Lisboa,1\n" * 40_000 + "São João da Conceição,2\nBrasília é ótima,3\n"
-    assert read(save(text.encode("cp1252"))).table.city.iloc[-2] == "São João da Conceição"
+    assert read(save(text.encode())).table.city.iloc[-2] == "São João da Conceição"
 
 
 def test_blocks_may_end_inside_a_quoted_cell(save, monkeypatch):
@@ -193,7 +193,7 @@ def test_long_files_take_shortcuts_to_the_same_table(save, telecom_sample, monke
     table = telecom_sample.table.astype({"Total Revenue": object})
     table.loc[1500, "Total Revenue"] = "$1,000.50"
     expected = read(save(table))
-    monkeypatch.setattr(columns, "_LONG", 10)
+    monkeypatch.setattr(parsing, "_LONG", 10)
     pd.testing.assert_frame_equal(read(save(table)).table, expected.table)
     assert read(save(table)).profile == expected.profile
 

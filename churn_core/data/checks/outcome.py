@@ -9,7 +9,7 @@ from churn_core.data.checks.table import CheckedTable
 from churn_core.data.findings import Finding, found
 from churn_core.data.parsing.columns import kind_of
 from churn_core.data.roles import target
-from churn_core.data.wording import count, quoted
+from churn_core.data.wording import count, counted, quoted
 
 FEWEST_PER_CLASS = 10
 
@@ -47,6 +47,24 @@ def class_sizes(checked: CheckedTable) -> Iterator[Finding]:
     if left + stayed and (blank := len(labels) - left - stayed):
         message = f"{count(blank, 'row')} without a label will be scored, not trained on."
         yield found("unlabelled_rows", "info", message, name)
+
+
+def labels_read(checked: CheckedTable) -> Iterator[Finding]:
+    """Which of the target's values were taken as left, as stayed, and as no label."""
+    name, labels = checked.roles.target, checked.labels
+    if name is None or (labels == target.UNLABELLED).all():
+        return
+    column = checked.table[name]
+    if kind_of(column) == "date":
+        left = int(labels.sum())
+        taken = [f"any date ({left:,})", f"no date ({len(labels) - left:,})", ""]
+    else:
+        values = target.as_levels(column).cat.add_categories(target.BLANK).fillna(target.BLANK)
+        rows = (values[labels == label].value_counts() for label in (1, 0, target.UNLABELLED))
+        taken = [counted(counts[counts > 0].to_dict()) for counts in rows]
+    left_values, stayed_values, left_out = (values or "none" for values in taken)
+    message = f'In "{name}", left: {left_values}; stayed: {stayed_values}; left out: {left_out}.'
+    yield found("labels_read", "info", message, name)
 
 
 def all_churn_regions(checked: CheckedTable) -> Iterator[Finding]:

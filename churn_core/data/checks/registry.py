@@ -8,6 +8,7 @@ from churn_core.data.findings import Finding
 
 CHECKS: tuple[Callable[[CheckedTable], Iterator[Finding]], ...] = (
     outcome.class_sizes,
+    outcome.labels_read,
     columns.has_features,
     outcome.all_churn_regions,
     columns.blanks,

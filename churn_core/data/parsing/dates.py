@@ -12,25 +12,29 @@ from churn_core.data import vocabulary
 from churn_core.data.names import words
 from churn_core.data.options import DateOrder
 
-_CLOCK = r"\d{1,2}:\d{2}(:\d{2}([.,]\d+)?)? ?([ap]\.?m\.?)?"
-_TIME = "(?i),?[ T]+" + _CLOCK + r" ?(z|utc|gmt)?([+-]\d{2}:?(\d{2})?)?$"
-_PARTS = re.compile(r"(\d{1,4}) ?[-/.年년] ?(\d{1,2}) ?[-/.月월] ?(\d{1,4})[.日일]?")
-_MONTH = re.compile(r"(\d{4})[-/年](\d{1,2})月?|(\d{1,2})[-/](\d{4})")
-_COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)")
+_CLOCK = r"(\d{1,2}[:.h]\d{1,2}([:.]\d{1,2}([.,]\d+)?)? ?([ap]\.? ?m\.?)?|\d{1,2} ?[ap]m)"
+_ZONE = r" ?(z|[a-z]{2,4}[tc])? ?([+-]\d{1,2}:?(\d{2})?)?"
+# The date must end in a digit or a sign for "day", so that 15 03.2024 loses nothing.
+_TIME = rf"(?i)^(.{{5,}}?[\d日일.]),?(?:[ T]+|[ ]at[ ]){_CLOCK}{_ZONE}$"
+_PARTS = re.compile(r"(\d{1,4}) ?[-/.年년] ?(\d{1,2}) ?[-/.月월] ?(\d{1,4})[.日일]?", re.ASCII)
+_MONTH = re.compile(r"(\d{4})[-/年](\d{1,2})月?|(\d{1,2})[-/](\d{4})", re.ASCII)
+_COMPACT = re.compile(r"(19\d\d|20\d\d|2999|9999)(\d\d)(\d\d)", re.ASCII)
 _FILLER = re.compile(r"de|del|of|st|nd|rd|th|er|(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
-_EXCEL_EPOCH = np.datetime64("1899-12-30")
 _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
 
 
 class Dates:
-    """The distinct texts of a column, read in each order of day, month and year."""
+    """The distinct texts of a column, read in each order of day, month and year.
 
-    def __init__(self, texts: pa.Array) -> None:
-        days = pc.replace_substring_regex(texts, _TIME, "").dictionary_encode()
+    A year of two digits is the latest one up to ``last_year`` that ends in them.
+    """
+
+    def __init__(self, texts: pa.Array, last_year: int = 2049) -> None:
+        days = pc.replace_substring_regex(texts, _TIME, r"\1").dictionary_encode()
         spellings = days.dictionary.to_pylist()
         rows = days.indices.to_numpy()
         self._readings = {
-            order: np.array([_parse(text, order) for text in spellings], "datetime64[D]")[rows]
+            order: np.array([_parse(text, order, last_year) for text in spellings], "M8[D]")[rows]
             for order in _ORDERS
         }
         valid = {order: ~np.isnat(reading) for order, reading in self._readings.items()}
@@ -42,34 +46,38 @@ class Dates:
         differ = self._readings["dmy"] != self._readings["mdy"]
         self.either = differ & valid["dmy"] & valid["mdy"]
         self.shows_order = len(self.orders) == 1
+        short = np.array([not re.search(r"\d{4}", text) for text in spellings], bool)
+        self.short_year = short[rows] & self.readable
 
     def values(self, order: DateOrder) -> Array:
         return self._readings[order].astype("datetime64[s]")
 
 
-def from_numbers(values: Array) -> Array | None:
-    """The dates that numbers such as 20240131 or Excel's 45322 stand for, if all do."""
-    distinct, rows = np.unique(values, return_inverse=True)
-    known = distinct[~np.isnan(distinct)]
-    days = np.full(len(distinct), np.datetime64("NaT", "s"))
-    if len(known) and known[0] > 20_000 and known[-1] < 60_000:
-        days[: len(known)] = _EXCEL_EPOCH + known.astype("timedelta64[D]")
-    elif len(known) and known[0] > 19_000_000 and known[-1] < 21_000_000:
-        days[: len(known)] = np.array([_parse(f"{day:.0f}", "ymd") for day in known], "M8[D]")
-    return None if not len(known) or np.isnat(days[: len(known)]).any() else days[rows]
+def last_year_of(days: Array, births: bool) -> int:
+    """The latest year that the two digits of these days' years can stand for.
+
+    The years are taken to form one run, so the century turns in the widest gap between them.
+    """
+    today = date.today().year
+    digits = np.unique((days.astype("M8[Y]").astype(int) + 1970) % 100)
+    gaps = np.diff(digits, append=digits[0] + 100)
+    end, gap = int(digits[gaps.argmax()]), int(gaps.max())
+    furthest = today if births else today + 20
+    latest = furthest - (furthest - end) % 100
+    return min(latest + gap // 2, today if births else today + 50)
 
 
-def _parse(text: str, order: DateOrder) -> date | None:
+def _parse(text: str, order: DateOrder, last_year: int) -> date | None:
     if parts := _PARTS.fullmatch(text) or _COMPACT.fullmatch(text):
         layout = "ymd" if len(parts[1]) == 4 else order
         fields = dict(zip(layout, parts.groups(), strict=True))
-        return _date(fields["y"], int(fields["m"]), fields["d"])
+        return _date(fields["y"], int(fields["m"]), fields["d"], last_year)
     if parts := _MONTH.fullmatch(text):
-        return _date(parts[1] or parts[4], int(parts[2] or parts[3]), "1")
-    return _parse_named(text) if len(text) < 40 else None
+        return _date(parts[1] or parts[4], int(parts[2] or parts[3]), "1", last_year)
+    return _parse_named(text, last_year) if len(text) < 40 else None
 
 
-def _parse_named(text: str) -> date | None:
+def _parse_named(text: str, last_year: int) -> date | None:
     tokens = re.findall(r"\d+|[^\W\d]+", words(text))
     digits = [token for token in tokens if token.isdecimal()]
     names = [token for token in tokens if not token.isdecimal() and not _FILLER.fullmatch(token)]
@@ -77,15 +85,19 @@ def _parse_named(text: str) -> date | None:
         return None
     month = next((i for i, stem in enumerate(vocabulary.MONTHS, 1) if re.match(stem, names[0])), 0)
     if len(digits) == 1:
-        return _date(digits[0], month, "1")
+        return _date(digits[0], month, "1", last_year)
     year, day = digits if len(digits[0]) == 4 else digits[::-1]
-    return _date(year, month, day)
+    return _date(year, month, day, last_year)
 
 
-def _date(year: str, month: int, day: str) -> date | None:
-    if len(year) == 2:
-        year = ("20" if int(year) < 50 else "19") + year
+def _date(year: str, month: int, day: str, last_year: int) -> date | None:
+    if len(year) not in (2, 4) or len(day) > 2:
+        return None
+    number = last_year - (last_year - int(year)) % 100 if len(year) == 2 else int(year)
+    # Systems write "no date" as the first day that they can; other early years are codes.
+    if number < 1899 and number not in (1, 1000, 1601, 1753, 1800):
+        return None
     try:
-        return date(int(year), month, int(day)) if 1900 <= int(year) <= 9999 else None
+        return date(number, month, int(day))
     except ValueError:
         return None

@@ -14,12 +14,24 @@ from churn_core.data.names import level_key
 
 def as_text(column: pa.ChunkedArray) -> pd.Series:
     """Cells as typed, less padding and the ".0" that spreadsheets add to whole numbers."""
-    if pa.types.is_floating(column.type) and pc.all(pc.equal(column, pc.floor(column))).as_py():
-        column = column.cast(pa.int64(), safe=False)
+    if pa.types.is_floating(column.type):
+        column = pc.if_else(pc.is_nan(column), None, column)
+        # A float holds no more whole numbers exactly than these; others keep their exponent.
+        exact = pc.and_(pc.equal(column, pc.floor(column)), pc.less(pc.abs(column), 2.0**53))
+        digits = pc.if_else(exact, column, None).cast(pa.int64()).cast(pa.string())
+        column = pc.coalesce(digits, column.cast(pa.string()))
     text = pc.utf8_trim_whitespace(column.cast(pa.string()))
     if pc.any(pc.ends_with(text, ".0")).as_py():
         text = pc.replace_substring_regex(text, r"^(\d+)\.0$", r"\1")
     return pc.if_else(pc.equal(text, ""), None, text).to_pandas().astype("str")
+
+
+def respell(texts: list[str], spellings: dict[str, str]) -> list[str]:
+    """Each text, or the level that the user merged it into, whatever its case."""
+    if not spellings:
+        return texts
+    by_key = {level_key(old): new for old, new in spellings.items()}
+    return [by_key.get(level_key(text), text) for text in texts]
 
 
 def as_category(

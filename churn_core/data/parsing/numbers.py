@@ -57,7 +57,16 @@ class Numbers:
         }
         return {mark for mark, rows in required.items() if rows.any()}
 
+    def decimal_beside_groups(self) -> Decimal | None:
+        """The decimal mark, where whole numbers below 1,000 show that the other one groups."""
+        sure = self.values(".")[self.readable & ~self.either]
+        if ((sure >= 100) & (sure < 1000)).sum() < 3:
+            return None
+        commas = matches(self._texts, ",")[self.either]
+        return "." if commas.all() else None if commas.any() else ","
+
     def values(self, decimal: Decimal) -> Array:
+        """Each text's number, or NaN. A percentage becomes a fraction."""
         comma = self._comma & (~self._point | (decimal == ","))
         values = np.full(len(self._texts), np.nan)
         for rows, marks in ((self._point & ~comma, "[, '’]"), (comma, "[. '’]")):

@@ -48,6 +48,7 @@ def assign_roles(
     return Roles(
         target=target.column,
         positive=target.positive,
+        blank_stayed=target.blank_stayed,
         id=identities.id,
         group=identities.group,
         features=features,
@@ -93,7 +94,11 @@ def _changeable(
 def _reasons(table: pd.DataFrame, leaky: pd.DataFrame, recipe: Recipe | None) -> tuple[str, ...]:
     """The columns in which leavers say why they left."""
     known = present(recipe.reasons, table) if recipe else []
-    return tuple(dict.fromkeys([*known, *named(words.REASON, leaky, "category", "text")]))
+    return tuple(
+        dict.fromkeys(
+            [*known, *named(f"{words.REASON}|{words.KIND_OF}", leaky, "category", "text")]
+        )
+    )
 
 
 def _number(table: pd.DataFrame, chosen: str | None, inferred: list[str]) -> str | None:

@@ -25,6 +25,7 @@ class Roles(Value):
 
     target: str | None = None
     positive: tuple[str, ...] = ()
+    blank_stayed: bool = False
     id: str | None = None
     group: str | None = None
     features: tuple[str, ...] = ()

@@ -1,5 +1,6 @@
 """Finding the outcome column and which of its values mean "left"."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,13 +13,19 @@ from churn_core.data.findings import Finding, found
 from churn_core.data.names import level_key, require
 from churn_core.data.parsing.columns import kind_of
 from churn_core.data.parsing.levels import match_levels, truth
+from churn_core.data.roles.meanings import churn_values, meaning, word_meaning
 from churn_core.data.vocabulary import says
-from churn_core.data.wording import count, quoted
+from churn_core.data.wording import count, counted, quoted
 from churn_core.errors import ChurnError
 
 MAX_LEVELS = 12
 UNLABELLED = -1
+# Churn values that stand for no value in particular.
+FILLED = "(filled)"
+BLANK = "(blank)"
 _NO_LABEL = words.MISSING - {"none"}
+_PERIOD = re.compile(r"(?i)(q[1-4]\W?|fy\W?)?(19[5-9]|20\d)\d(\W?(q[1-4]|w?\d\d))?")
+_NO_PERIOD = ("0", "-1", "1900", "9999", "999912", "none")
 
 
 @dataclass(frozen=True)
@@ -28,11 +35,12 @@ class Target:
     column: str | None
     positive: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
+    blank_stayed: bool = False
 
     def labels(self, table: pd.DataFrame) -> Array:
         """1 for left, 0 for stayed, -1 for no label, as all have while a question is open."""
         if self.column and (self.positive or kind_of(table[self.column]) == "date"):
-            return labels(table[self.column], self.positive)
+            return labels(table[self.column], self.positive, self.blank_stayed)
         return np.full(len(table), UNLABELLED, np.int8)
 
 
@@ -40,66 +48,118 @@ def as_levels(column: pd.Series) -> pd.Series:
     """A label column as a category, with "?" and the like as no label."""
     column = column.astype("category")
     names = [v if isinstance(v, str) else f"{v:.15g}" for v in column.cat.categories]
-    column = column.cat.rename_categories(names)
-    return column.cat.remove_categories([name for name in names if level_key(name) in _NO_LABEL])
+    # Numbers that differ beyond fifteen digits share a name.
+    codes, levels = pd.factorize(pd.Index(names, dtype="str"))
+    merged = pd.Categorical.from_codes(np.append(codes, -1)[column.cat.codes], levels)
+    known = merged.remove_categories([name for name in levels if level_key(name) in _NO_LABEL])
+    return pd.Series(known, column.index, name=column.name)
 
 
-def labels(column: pd.Series, positive: Sequence[str]) -> Array:
+def labels(column: pd.Series, positive: Sequence[str], blank_stayed: bool = False) -> Array:
     """1 for left, 0 for stayed, -1 for no label."""
     if kind_of(column) == "date":
         return column.notna().to_numpy(np.int8)
     column = as_levels(column)
-    return np.where(column.isna(), UNLABELLED, column.isin(positive)).astype(np.int8)
+    if FILLED in positive:
+        return column.isin(_filled_values(column.cat.categories)).to_numpy(np.int8)
+    blank = 1 if BLANK in positive else 0 if blank_stayed else UNLABELLED
+    return np.where(column.isna(), blank, column.isin(positive)).astype(np.int8)
 
 
 def choose(table: pd.DataFrame, column: str | None, positive: Sequence[str]) -> Target:
+    """The user's target and churn values, inferred where left out, or a question."""
     if column is None:
         candidates = _best_candidates(table)
         if len(candidates) != 1:
-            seen = (
-                f"{quoted(candidates)} could each say" if candidates else "No column clearly says"
-            )
-            message = f"{seen} who left. Choose the target column (--target) and its churn value."
-            return Target(None, (), (found("no_target", "question", message),))
+            return Target(None, (), (_which_column(table, candidates),))
         column = candidates[0]
     column = require(column, table.columns)
     if kind_of(table[column]) == "date":
         return Target(column)
     counts = as_levels(table[column]).value_counts()
+    blanks = len(table) - int(counts.sum())
     if positive:
-        return Target(column, _named(column, list(counts.index), positive))
-    if len(counts) < 2:
+        chosen = _named(column, list(counts.index), positive)
+    elif _left_if_filled(column, counts, blanks):
+        chosen = (FILLED,)
+    elif (inferred := churn_values(column, counts)) is not None:
+        chosen = inferred
+    elif len(counts) < 2 and not (len(counts) and blanks):
         # The one-class check says what is wrong; there is nothing to ask.
-        return Target(column, _positive(column, counts) or ())
-    if (inferred := _positive(column, counts)) is None:
-        message = (
-            f'Which value of "{column}" means that the customer left: {quoted(counts.index)}? '
-            "Choose the churn value (--positive)."
-        )
-        return Target(column, (), (found("unclear_churn_value", "question", message, column),))
-    strays = [v for v in counts.index if v not in inferred and _meaning(column, v) is None]
-    if strays and len(counts) > 2:
-        message = (
-            f'Counted as stayed: {count(counts[strays].sum(), "row")} of "{column}" with '
-            f"{quoted(strays)}. Add them to the churn values if they left."
-        )
-        return Target(column, inferred, (found("stray_labels", "warning", message, column),))
-    return Target(column, inferred)
+        return Target(column)
+    else:
+        return Target(column, (), (_which_value(column, counts, blanks),))
+    # Where no value says "stayed", a blank is the only thing that can.
+    blank_stayed = FILLED in chosen or (blanks > 0 and set(counts.index) <= set(chosen))
+    findings = () if positive or FILLED in chosen else _strays(column, counts, chosen)
+    return Target(column, chosen, findings, blank_stayed)
 
 
-def means_left(column: str | None, value: str, positive: Sequence[str]) -> bool:
-    """Whether a value in a later file is a churn value of the training file, in any spelling."""
-    if level_key(value) in map(level_key, positive):
-        return True
-    answers = {truth(known) for known in positive} - {None}
-    if answers and truth(value) is not None:
-        return truth(value) in answers
-    # A word for leaving that the user chose not to count stays uncounted.
-    return bool(_meaning(column or "", value)) and (bool(answers) or truth(value) is not None)
+def _filled_values(values: Sequence[str]) -> list[str]:
+    """The values that are more than a way of writing nothing, such as 0, 9999 or "active"."""
+    return [
+        value
+        for value in values
+        if level_key(value) not in _NO_PERIOD
+        and truth(value) is not False
+        and not (len(value.split()) <= 2 and says(words.STILL_HERE, value))
+    ]
+
+
+def _left_if_filled(name: str, counts: pd.Series, blanks: int) -> bool:
+    """Whether a column says when or why customers left, and so nothing for those who stayed."""
+    filled = _filled_values(list(counts.index))
+    if not filled or not (blanks or len(filled) < len(counts)):
+        return False
+    periods = all(_PERIOD.fullmatch(value) for value in filled)
+    details = says(words.REASON, name) or says(words.PERIOD, name)
+    return says(words.END_DATE, name) and (periods or (details and len(filled) > 2))
+
+
+def _which_column(table: pd.DataFrame, candidates: list[str]) -> Finding:
+    if candidates:
+        seen = f"{quoted(candidates)} could each say who left."
+    else:
+        head = table.iloc[:1000]
+        pairs = [name for name in reversed(table.columns) if head[name].nunique() == 2]
+        seen = "No column clearly says who left."
+        if pairs:
+            seen += f" Those with two values are {quoted(pairs, 4)}."
+    message = f"{seen} Choose the target column (--target) and its churn value."
+    return found("no_target", "question", message)
+
+
+def _which_value(name: str, counts: pd.Series, blanks: int) -> Finding:
+    values = {**counts.to_dict(), BLANK: blanks} if blanks else counts.to_dict()
+    message = (
+        f'Which values of "{name}" mean that the customer left: {counted(values)}? '
+        "Choose the churn value (--positive)."
+    )
+    if blanks and len(counts) > 1:
+        message += f' Choose "{FILLED}" if any value means left and a blank means stayed.'
+    return found("unclear_churn_value", "question", message, name)
+
+
+def _strays(name: str, counts: pd.Series, positive: Sequence[str]) -> tuple[Finding, ...]:
+    """A warning about the values that count as stayed without plainly saying so."""
+    strays = [
+        value
+        for value in counts.index
+        if value not in positive and (meaning(name, value) is None or says(words.AT_RISK, value))
+    ]
+    if not strays or len(counts) <= 2:
+        return ()
+    message = (
+        f'Counted as stayed: {count(counts[strays].sum(), "row")} of "{name}" with '
+        f"{quoted(strays)}. Add them to the churn values (--positive) if they left."
+    )
+    return (found("stray_labels", "warning", message, name),)
 
 
 def _named(column: str, levels: list[str], positive: Sequence[str]) -> tuple[str, ...]:
-    matched = match_levels(list(positive), levels)
+    """The user's churn values as the column spells them."""
+    positive = [value or BLANK for value in positive]
+    matched = match_levels(positive, [*levels, FILLED, BLANK])
     if None in matched and len(levels) > 1:
         absent = positive[matched.index(None)]
         raise ChurnError(f'Column "{column}" has no value "{absent}". It has {quoted(levels)}.')
@@ -109,60 +169,37 @@ def _named(column: str, levels: list[str], positive: Sequence[str]) -> tuple[str
 def _best_candidates(table: pd.DataFrame) -> list[str]:
     """The columns with the strongest claim, less those that only repeat an earlier one."""
     claims = {name: _claim(name, table[name]) for name in table.columns}
-    strongest = max(claims.values())
+    strongest = max(claims.values(), default=0)
     distinct: dict[bytes, str] = {}
     for name in (name for name, claim in claims.items() if claim == strongest > 0):
-        target = choose(table, name, ())
-        known = target.positive or kind_of(table[name]) == "date"
-        key = labels(table[name], target.positive).tobytes() if known else name.encode()
-        distinct.setdefault(key, name)
+        outcome = choose(table, name, ()).labels(table)
+        distinct.setdefault(outcome.tobytes() if outcome.max() >= 0 else name.encode(), name)
     return list(distinct.values())
 
 
 def _claim(name: str, column: pd.Series) -> int:
     """How strongly a column claims to be the outcome, from 0 (not at all) to 5."""
-    if says(words.NOT_OUTCOME, name) or (says(words.LEFT, name) and says("categor", name)):
+    named_left = says(words.LEFT, name)
+    if says(words.NOT_OUTCOME, name) or (named_left and says(words.KIND_OF, name)):
         return 0
     if kind_of(column) == "date":
-        return 2 if says(words.LEFT, name) and column.isna().any() else 0
-    if column.iloc[:1000].nunique() > MAX_LEVELS or column.nunique() > MAX_LEVELS:
+        return 2 if named_left and column.isna().any() else 0
+    if column.iloc[:1000].nunique() > 20 * MAX_LEVELS:
         return 0
-    values = list(as_levels(column).cat.categories)
-    if not values:
+    counts = as_levels(column).value_counts()
+    values = list(counts.index)
+    if named_left and _left_if_filled(name, counts, len(column) - int(counts.sum())):
+        return 2
+    if not 0 < len(values) <= MAX_LEVELS:
         return 0
-    if says(words.LEFT, name) and (kind_of(column) != "number" or len(values) <= 2):
+    if named_left and (kind_of(column) != "number" or len(values) <= 2):
         return 5 if says("churn|attrit", name) else 4
-    left = [value for value in values if _word_meaning(value)]
-    stayed = [value for value in values if _word_meaning(value) is False]
+    left = [value for value in values if word_meaning(value)]
+    stayed = [value for value in values if word_meaning(value) is False]
     if stayed and any(says(words.LEFT, value) for value in left):
         return 4
-    if says(words.STATUS, name) and left and (stayed or len(values) == 2):
+    if left and (stayed or len(values) == 2) and says(words.STATUS, name):
+        return 3
+    if len(values) == 2 and stayed and any(says(words.LEAVING, value) for value in left):
         return 3
     return int(says(words.STAYED_NAME, name) and all(truth(v) is not None for v in values))
-
-
-def _positive(name: str, counts: pd.Series) -> tuple[str, ...] | None:
-    meanings = {value: _meaning(name, value) for value in counts.index}
-    left = tuple(value for value, meaning in meanings.items() if meaning)
-    unknown = [value for value, meaning in meanings.items() if meaning is None]
-    # Beside a 2, a 1 is only a code and may mean either.
-    pair = len(counts) == 2 and not any(value.isdigit() for value in left)
-    rare = len(counts) > 2 and counts[unknown].sum() <= 0.01 * counts.sum()
-    return left if left and (pair or rare or not unknown) else None
-
-
-def _meaning(name: str, value: str) -> bool | None:
-    """Whether a value means "left". A yes or a no means nothing without the column's name."""
-    if (answer := truth(value)) is None:
-        return _word_meaning(value)
-    left, stayed = says(words.LEFT_VALUE, name), says(words.STAYED_NAME, name)
-    if left == stayed or (left and says(words.STAYED_VALUE, name) and says(words.LEFT, name)):
-        return None
-    return answer == (left != says(words.NEGATION, name))
-
-
-def _word_meaning(value: str) -> bool | None:
-    left, stayed = says(words.LEFT_VALUE, value), says(words.STAYED_VALUE, value)
-    if not left and not stayed:
-        return None
-    return left != says(words.NEGATION, value)

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import IO
 
-import chardet
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from churn_core.data.findings import Finding, found
 from churn_core.data.options import ReadOptions
+from churn_core.data.sources.encoding import detect_encoding
 from churn_core.data.sources.files import TableFile, check_size
 from churn_core.data.sources.header import HEAD_ROWS, find_header
 from churn_core.data.wording import count
@@ -22,14 +22,13 @@ from churn_core.errors import ChurnError
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _BLOCK_CHARACTERS = 2**23
-_SAMPLE_BYTES = 2**17
 
 
 class DelimitedFile:
     def __init__(self, source: TableFile, options: ReadOptions) -> None:
         self._source = source
         self._short_rows = 0
-        self.encoding = options.encoding or _detect_encoding(source)
+        self.encoding = options.encoding or detect_encoding(source)
         with self._open() as text:
             head = _clean(text.read(2**20) + text.readline(2**20)).split("\n")
         head = head[:HEAD_ROWS]
@@ -121,22 +120,6 @@ class DelimitedFile:
                         f'A quote in column "{name}" is never closed, at "{cell[:30]}". '
                         "It swallows the rows after it: close it or remove it."
                     )
-
-
-def _detect_encoding(source: TableFile) -> str:
-    # Plain ASCII says nothing about the encoding, so show chardet the first part that is not.
-    with source.open() as stream:
-        parts = iter(lambda: stream.read(_SAMPLE_BYTES) + stream.readline(_SAMPLE_BYTES), b"")
-        sample = next(parts, b"")
-        if sample.isascii():
-            sample = next((part for part in parts if not part.isascii()), sample)
-    guess = chardet.detect(
-        sample, max_bytes=2 * _SAMPLE_BYTES, prefer_superset=not sample.isascii()
-    )
-    encoding = guess["encoding"]
-    if encoding is None:
-        raise ChurnError(f'"{source.name}" is not text. Save it as CSV, xlsx or Parquet.')
-    return encoding
 
 
 def _detect_separator(lines: list[str]) -> str:

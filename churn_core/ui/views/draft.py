@@ -1,27 +1,29 @@
-"""The file on the Data page and the choices made about it, until it is trained on."""
+"""The source on the Data page and the choices made about it, until it is trained on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import streamlit as st
 
 from churn_core._types import user_input
-from churn_core.data.options import Choices
+from churn_core.data.options import Choices, Format
 from churn_core.data.prepare import Prepared, prepare
 from churn_core.data.sources.raw import Files
 from churn_core.errors import ChurnError
 from churn_core.ui.shell.cache import key_of
 from churn_core.ui.shell.session import Session
-from churn_core.ui.widgets.text import errors_shown
-from churn_core.workflows.build.train import display_name
-from churn_core.workspace import datasets
+from churn_core.ui.widgets.text import errors_shown, plain
+from churn_core.workflows.actor import Right
+from churn_core.workflows.build import pending
 from churn_core.workspace.datasets import Origin
+
+Setter = Callable[[Any], None]
 
 
 @dataclass(frozen=True)
 class Draft:
-    """``prepared`` is ``None`` where the file cannot be read with these choices."""
+    """``prepared`` is ``None`` where the source cannot be read with these choices."""
 
     origin: Origin
     prepared: Prepared | None = field(repr=False)
@@ -36,17 +38,28 @@ class Draft:
         return (self.origin,)
 
     def change(self, **changes: Any) -> None:
-        st.session_state["undo"] = self.origin
-        st.session_state["draft"] = replace(
-            self.origin, choices=self.choices.with_changes(**changes)
-        )
+        start(replace(self.origin, choices=self.choices.with_changes(**changes)), self.origin)
 
     def change_reading(self, **changes: Any) -> None:
         self.change(read=self.choices.read.with_changes(**changes))
 
-    def bound(self, name: str, apply: Callable[[Any], None]) -> dict[str, Any]:
-        """Widget options that apply its new value. The key changes with the choices, so a widget
-        always starts from what is in force."""
+    def change_format(self, column: str, **changes: Any) -> None:
+        formats = self.choices.read.formats
+        changed = formats.get(column, Format()).with_changes(**changes)
+        self.change_reading(formats={**formats, column: changed})
+
+    def setter(self, name: str, empty: Any = None) -> Setter:
+        """Sets one of the choices; a cleared widget sets it to ``empty``."""
+        return lambda value: self.change(**{name: value or empty})
+
+    def reading_setter(self, name: str, empty: Any = None) -> Setter:
+        return lambda value: self.change_reading(**{name: value or empty})
+
+    def bound(self, name: str, apply: Setter) -> dict[str, Any]:
+        """Widget options that apply its new value.
+
+        The key changes with the choices, so a widget always starts from what is in force.
+        """
         key = f"{name}-{key_of(self.origin)}"
 
         def changed() -> None:
@@ -55,45 +68,55 @@ class Draft:
 
         return {"key": key, "on_change": changed}
 
+    def select(
+        self, label: str, options: Iterable[str], value: Any, apply: Setter, empty: str = "Detected"
+    ) -> None:
+        """A bound select box. A mapping gives labels; ``empty`` names the choice of none."""
+        named = options if isinstance(options, Mapping) else {option: option for option in options}
+        labels = {None: empty, **named}
+        index = list(labels).index(value) if value in labels else 0
+        bound = self.bound(f"{label}-{value}", apply)
+        st.selectbox(plain(label), labels, index, labels.__getitem__, **bound)
+
 
 @st.cache_resource(max_entries=2, show_spinner="Reading and checking…")
 def _read(key: str, _origin: Origin) -> Prepared:
     return prepare(_origin.source.read(_origin.choices.read), _origin.choices)
 
 
-def take_uploads(session: Session, uploads: list[Any]) -> None:
-    """Stored at once: a widget forgets its file when the page is left."""
-    if uploads and st.session_state.get("uploaded") != (
-        ids := [upload.file_id for upload in uploads]
-    ):
-        paths = tuple(
-            datasets.store_upload(session.workspace, upload.name, upload) for upload in uploads
-        )
-        st.session_state.update(
-            uploaded=ids,
-            draft=Origin(display_name(paths[0].name), Files(paths), Choices()),
-            undo=None,
-        )
-        st.rerun()
+def start(origin: Origin | None, undo: Origin | None = None) -> None:
+    """Show ``origin`` on the Data page from the next run on."""
+    st.session_state.update(draft=origin, undo=undo, replaced=None)
+
+
+def discard() -> None:
+    start(None)
+
+
+def unsaved(session: Session) -> Origin | None:
+    """What this visitor has uploaded or changed and not trained on. An upload outlasts a reload."""
+    if not session.actor.may(Right.BUILD_MODELS):
+        return st.session_state.get("draft")
+    if "draft" not in st.session_state:
+        st.session_state["draft"] = pending.recall(session.workspace, session.actor)
+        st.session_state["remembered"] = st.session_state["draft"]
+    origin: Origin | None = st.session_state["draft"]
+    if origin is not st.session_state.get("remembered"):
+        pending.remember(session.workspace, session.actor, origin)
+        st.session_state["remembered"] = origin
+    return origin
 
 
 def current(session: Session) -> Draft | None:
-    if origin := st.session_state.get("draft"):
+    """The unsaved draft, or else the chosen dataset as one."""
+    if origin := unsaved(session):
         try:
             with user_input():
                 return Draft(origin, _read(key_of(origin), origin))
         except ChurnError as error:
             return Draft(origin, None, str(error))
     if stored := session.chosen_dataset:
-        return Draft(
-            Origin(
-                stored.name, Files(stored.uploads), stored.choices, stored.synthetic, stored.lineage
-            ),
-            stored.prepared,
-        )
+        source = Files(stored.uploads)
+        origin = Origin(stored.name, source, stored.choices, stored.synthetic, stored.lineage)
+        return Draft(origin, stored.prepared)
     return None
-
-
-def discard() -> None:
-    st.session_state.pop("draft", None)
-    st.session_state["uploader"] = st.session_state.get("uploader", 0) + 1

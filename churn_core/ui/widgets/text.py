@@ -9,6 +9,7 @@ import streamlit as st
 from churn_core._types import user_input
 from churn_core.data.findings import Finding
 from churn_core.errors import ChurnError
+from churn_core.ui.widgets.controls import name_controls
 
 # Escapes stop Markdown, but Streamlit finds links, emoji and arrows in the text that remains.
 # An invisible word joiner breaks those up.
@@ -33,12 +34,12 @@ def say(sentence: str | None) -> None:
 
 def note(*sentences: str | None) -> None:
     if any(sentences):
-        st.caption(plain(" ".join(filter(None, sentences))))
+        st.caption(plain(name_controls(" ".join(filter(None, sentences)))))
 
 
 def warn(sentence: str | None) -> None:
     if sentence:
-        st.warning(plain(sentence), icon=":material/warning:")
+        st.warning(plain(name_controls(sentence)), icon=":material/warning:")
 
 
 def warnings_of(findings: Iterable[Finding]) -> None:
@@ -53,6 +54,6 @@ def errors_shown(stop: bool = False) -> Iterator[None]:
         with user_input():
             yield
     except ChurnError as error:
-        st.error(plain(error), icon=":material/error:")
+        st.error(plain(name_controls(error)), icon=":material/error:")
         if stop:
             st.stop()
