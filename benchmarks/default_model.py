@@ -1,4 +1,4 @@
-"""The default model beside CatBoost and FLAML, on the peers' own splits; and across seeds."""
+"""The default model beside AutoGluon, CatBoost and FLAML on their own splits; and across seeds."""
 
 from itertools import combinations
 from pathlib import Path
@@ -55,6 +55,13 @@ table = pd.concat([peers.drop(columns="seed"), pd.DataFrame(records)])
 print(
     table.groupby(["file", "peer"]).mean().round(4),
     table.drop(columns="file").groupby("peer").mean().round(4),
+    sep="\n",
+)
+auc = table.pivot_table("roc_auc", "file", "peer")
+lead = -auc.drop(columns="ours").sub(auc.ours, axis=0)
+print(
+    "our ROC-AUC less each peer's:",
+    pd.concat([lead, lead.mean().to_frame("mean").T]).round(4),
     sep="\n",
 )
 print(f"slowest training: {max(record['seconds'] for record in records):.1f} s")
