@@ -3,11 +3,12 @@
 import streamlit as st
 
 from churn_core.charts import data as charts
+from churn_core.data.labels import mid_sentence
 from churn_core.ui.shell import frame
 from churn_core.ui.shell.cache import memo, shared
 from churn_core.ui.views import explore as tabs
 from churn_core.ui.views import unsaved_notice
-from churn_core.ui.widgets import draw
+from churn_core.ui.widgets import draw, tables
 from churn_core.ui.widgets.text import answer, note
 from churn_core.workflows.understand.explore import Explorer
 
@@ -19,7 +20,7 @@ columns = list(ranked.column)
 
 answer(
     f"{profile.churners / profile.labelled:.1%} of {profile.labelled:,} customers "
-    f"left. {columns[0]} tells them apart best."
+    f"left. Leavers differ most in {mid_sentence(explorer.labels.name(columns[0]))}."
 )
 note(explorer.sample_note)
 
@@ -39,29 +40,15 @@ if tab == "By column":
 elif tab == "Segments":
     tabs.segments(explorer)
 elif tab == "Retention":
-    by = st.selectbox(
-        "Split by",
-        columns,
-        0 if columns[0] != profile.roles.tenure else None,
-        placeholder="Everyone",
-        width=300,
-    )
-    curves = memo(explorer.retention, by)
-    draw.chart(
-        charts.retention(curves, profile.roles.tenure or "Days as a customer"), "Retention curves"
-    )
-    note(
-        "Kaplan–Meier curves with 95% intervals. "
-        "Active customers count for as long as they have stayed so far."
-    )
-    draw.download(curves, "retention curves")
+    tabs.retention(explorer, columns)
 elif tab == "Stated reasons":
     tabs.stated_reasons(explorer, columns)
 elif tab == "Over time":
     if (monthly := memo(explorer.monthly_churn)) is not None:
         draw.chart(charts.rates_over_time(monthly, "Month of leaving"), "Monthly churn")
-    dated = st.selectbox("Churn by the date in", explorer.dates, width=300)
-    draw.chart(charts.rates_over_time(memo(explorer.by_date, dated), dated), "Churn by date")
+    dated = st.selectbox("Churn by the date in", explorer.dates, 0, explorer.labels.name, width=300)
+    rates = memo(explorer.by_date, dated)
+    draw.chart(charts.rates_over_time(rates, explorer.labels.name(dated)), "Churn by date")
 elif tab == "Correlations":
     method = st.segmented_control(
         "Method",
@@ -80,4 +67,4 @@ else:
     if (missing := explorer.missing()).empty:
         note("No modelled column has blanks.")
     else:
-        draw.table(missing, "blanks")
+        tables.wrapped(missing, "blanks")
