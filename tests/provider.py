@@ -18,7 +18,11 @@ class Handler(BaseHTTPRequestHandler):
             asked = dict(parse_qsl(address.query))
             self.send_response(302)
             # The code is the nonce, which the token has to repeat.
-            answer = urlencode({"code": asked["nonce"], "state": asked["state"]})
+            granted = {"code": asked["nonce"]}
+            refused = {"error": "access_denied", "error_description": provider.refusal}
+            answer = urlencode(
+                {**(refused if provider.refusal else granted), "state": asked["state"]}
+            )
             self.send_header("Location", f"{asked['redirect_uri']}?{answer}")
             self.end_headers()
         elif address.path == "/keys":
@@ -61,6 +65,7 @@ class Handler(BaseHTTPRequestHandler):
 def identity_provider():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as provider:
         provider.url = f"http://127.0.0.1:{provider.server_port}"
+        provider.refusal = None
         provider.key = RSAKey.generate_key(2048, {"kid": "1"})
         threading.Thread(target=provider.serve_forever, daemon=True).start()
         try:

@@ -8,6 +8,7 @@ from churn_core._types import Value
 from churn_core.errors import ChurnError
 
 Role = Literal["viewer", "agent", "manager", "analyst", "admin", "visitor"]
+TEAM_ROLES: tuple[Role, ...] = ("viewer", "agent", "manager", "analyst", "admin")
 
 
 class Right(StrEnum):

@@ -1,6 +1,8 @@
-"""The gate, in Chromium: sign-in against a local provider, read-only mode and Host headers."""
+"""The server in Chromium: behind nginx with a local identity provider, and without sign-in."""
 
 import shutil
+import sys
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -9,91 +11,137 @@ from playwright.sync_api import expect
 from churn_core.workflows.population import Population
 from churn_core.workspace.store import Workspace
 from tests.driving import (
-    PAGES,
+    ROOT,
+    answers,
     click,
     free_port,
+    go_to,
     new_page,
+    running,
     server,
     settled,
     visit,
+    wait_for,
 )
 from tests.provider import identity_provider
+from tests.proxy import from_the_guide, nginx, self_signed
 
 pytestmark = pytest.mark.browser
-SECRETS = """
-[auth]
-redirect_uri = "http://127.0.0.1:{port}/oauth2callback"
-cookie_secret = "only for this test, and long enough for it"
-client_id = "churn"
-client_secret = "secret"
-server_metadata_url = "{provider}/.well-known/openid-configuration"
-
-[churn]
-allow = ["ann@example.com"]
+BARE_PROXY = """
+server {{
+    listen 127.0.0.1:{port};
+    location / {{
+        proxy_pass http://127.0.0.1:{behind};
+        proxy_http_version 1.1;
+        proxy_buffering off;
+        proxy_set_header Upgrade $http_upgrade;
+        proxy_set_header Connection "upgrade";
+    }}
+}}
 """
 
 
-def sign_in(page, url):
-    visit(page, url).get_by_role("button", name="Sign in").click()
+@pytest.fixture
+def hosted(stored, tmp_path):
+    """The address and the provider of a server that is set up as the guide says."""
+    port, behind = free_port(), free_port()
+    url = f"https://127.0.0.1:{port}"
+    self_signed(tmp_path)
+    proxy = from_the_guide(
+        "nginx",
+        {
+            "listen 443": f"listen 127.0.0.1:{port}",
+            ":8501": f":{behind}",
+            "/etc/ssl": str(tmp_path),
+        },
+    )
+    with ExitStack() as stack:
+        provider = stack.enter_context(identity_provider())
+        addresses = {"https://churn.example.com": url, "https://login.example.com": provider.url}
+        (tmp_path / ".streamlit").mkdir()
+        (tmp_path / ".streamlit" / "secrets.toml").write_text(from_the_guide("toml", addresses))
+        stack.enter_context(nginx(tmp_path, proxy, port))
+        stack.enter_context(server(port=behind, cwd=tmp_path))
+        yield url, provider
+
+
+def sign_in(page, provider, **person):
+    provider.person = person
+    page.get_by_role("button", name="Sign in").click()
     page.get_by_role("button", name="Sign out").wait_for()
     return settled(page)
 
 
-def test_sign_in_holds_on_every_page_and_names_the_author(browser, stored, tmp_path):
-    port = free_port()
-    (tmp_path / ".streamlit").mkdir()
-    with identity_provider() as provider, ExitStack() as stack:
-        (tmp_path / ".streamlit" / "secrets.toml").write_text(
-            SECRETS.format(port=port, provider=provider.url)
-        )
-        url = stack.enter_context(server(port=port, cwd=tmp_path))
-        page = new_page(browser)
-        for name in reversed(PAGES):
-            visit(page, f"{url}/{name}").get_by_role("button", name="Sign in").wait_for()
-            assert page.get_by_test_id("stMain").inner_text().split() == [
-                "Churn",
-                "Workbench",
-                "Sign",
-                "in",
-            ]
-
-        for provider.person in (
-            {"email": "eve@example.com"},
-            {"email": "ann@example.com", "email_verified": False},
-        ):
-            visit(sign_in(page, url), f"{url}/Customers")
-            expect(page.get_by_text("not on the allow-list")).to_be_visible()
-            assert page.get_by_test_id("stDataFrame").count() == 0
-            page.context.clear_cookies()
-
-        provider.person = {"email": "ann@example.com", "email_verified": True}
-        click(visit(sign_in(page, url), f"{url}/Settings"), "Save")
-    assert tuple(stored.workspace.query("SELECT author, action FROM activity")[-1]) == (
-        "ann@example.com",
-        "Changed the settings",
-    )
+def upload_status(page, url):
+    answer = page.request.put(f"{url}/_stcore/upload_file/session/file", data=b"rows")
+    return answer.status, answer.text()
 
 
-def test_an_open_address_without_sign_in_serves_only_the_samples(browser, stored, _demo_folder):
+def test_a_team_behind_nginx(browser, hosted, stored):
+    url, provider = hosted
+    ann, other = (new_page(browser, ignore_https_errors=True) for _ in range(2))
+    link = f"{url}/Settings?dataset={stored.dataset.id}&model={stored.id}&masked=1"
+
+    assert visit(ann, link).get_by_test_id("stMain").inner_text().split()[2:] == ["Sign", "in"]
+    provider.refusal = "Not <b>assigned</b> to this application"
+    ann.get_by_role("button", name="Sign in").click()
+    expect(ann.locator("body")).to_contain_text(provider.refusal)
+    provider.refusal = None
+    ann.get_by_role("link", name="Try again").click()
+    assert sign_in(ann, provider, email="Ann@example.com").url == link
+    [cookie] = [c for c in ann.context.cookies() if c["name"] == "_streamlit_user"]
+    assert cookie["secure"]
+    assert cookie["expires"] - time.time() == pytest.approx(12 * 3600, abs=600)
+
+    with ann.expect_download() as started:
+        click(ann, "Back up the workspace")
+    backup = started.value.url
+    assert ann.request.get(backup).body().startswith(b"PK")
+    assert list(stored.workspace.activity().iloc[0, 1:]) == [
+        "Ann@example.com",
+        "Downloaded a backup of the workspace",
+    ]
+    assert other.request.get(backup).status == 403
+
+    sign_in(visit(other, link), provider, email="ann@example.com", email_verified=False)
+    expect(other.get_by_text("not on the allow-list")).to_be_visible()
+    assert other.request.get(backup).status == 403
+    other.get_by_role("button", name="Sign out").click()
+    go_to(sign_in(other, provider, email="val@example.com"), "Settings")
+    expect(other.get_by_role("button", name="Back up the workspace").first).to_be_disabled()
+    assert other.request.get(backup).status == 403
+    assert upload_status(other, url) == (403, "You may not upload files here.")
+
+    second_tab = visit(ann.context.new_page(), link)
+    ann.get_by_role("button", name="Sign out").click()
+    expect(second_tab.get_by_role("button", name="Sign in")).to_be_visible()
+    ann.context.add_cookies([cookie])
+    assert ann.request.get(backup).status == 403
+    expect(visit(ann, link).get_by_role("button", name="Sign in")).to_be_visible()
+
+
+def test_without_sign_in_only_the_local_user_gets_the_data(browser, stored, _demo_folder, tmp_path):
     shutil.copytree(_demo_folder, stored.workspace.root / "read-only")
+    port, behind = free_port(), free_port()
+    direct, proxied = f"http://127.0.0.1:{behind}", f"http://127.0.0.1:{port}"
     private = f"dataset={stored.dataset.id}&model={stored.id}&customer={Population(stored).ids[0]}"
-    with server("--address", "0.0.0.0") as url:
-        page = new_page(browser)
-        for name in ("Customers", "Data", "Settings"):
-            visit(page, f"{url}/{name}?{private}")
-            expect(page.get_by_text("has no sign-in")).to_be_visible()
-            expect(page.get_by_text("Synthetic data")).to_be_visible()
-            assert page.locator("input[type=file]").count() == 0
-        expect(page.get_by_role("button", name="Reset the demo")).to_be_disabled()
-        assert page.get_by_role("button", name="Back up").count() == 0
-    assert not Workspace.open(stored.workspace.root / "read-only").query("SELECT * FROM jobs")
+    start = [sys.executable, "-m", "streamlit", "run", ROOT / "app.py", "--server.headless=true"]
+    with (
+        running([*start, f"--server.port={behind}"], cwd=tmp_path),
+        nginx(tmp_path, BARE_PROXY.format(port=port, behind=behind), port),
+    ):
+        wait_for(lambda: answers(f"{direct}/_stcore/health"))
+        page = visit(new_page(browser), f"{proxied}/Data?{private}")
+        expect(page.get_by_text("has no sign-in")).to_be_visible()
+        expect(page.get_by_text("Synthetic data")).to_be_visible()
+        assert page.locator("input[type=file]").count() == 0
+        assert go_to(page, "Settings").get_by_role("button", name="Back up").count() == 0
+        headers = {"Origin": proxied}
+        refused = page.request.put(f"{proxied}/_stcore/upload_file/a/b", headers=headers, data=b"x")
+        assert refused.text() == "You may not upload files here."
 
-
-def test_the_local_default_refuses_other_host_names(browser, stored):
-    with server() as url:
+        expect(visit(page, f"{direct}/Data").locator("input[type=file]").first).to_be_attached()
         # Chromium resolves every name under .localhost to this machine.
-        page = visit(new_page(browser), url.replace("127.0.0.1", "other.localhost") + "/Customers")
+        visit(page, direct.replace("127.0.0.1", "other.localhost"))
         assert page.get_by_test_id("stMain").inner_text().startswith("This dashboard is local")
-        expect(visit(page, url.replace("127.0.0.1", "localhost")).locator("h3")).to_contain_text(
-            "high risk"
-        )
+    assert not Workspace.open(stored.workspace.root / "read-only").query("SELECT * FROM jobs")

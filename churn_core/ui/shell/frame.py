@@ -6,12 +6,10 @@ import streamlit as st
 
 from churn_core._paths import ASSETS
 from churn_core.jobs import queue
-from churn_core.ui.shell import gate, jobs, model_notices
-from churn_core.ui.shell.cache import shared
-from churn_core.ui.shell.session import Session, choose
-from churn_core.ui.widgets.text import errors_shown, note, plain
-from churn_core.workflows.build import train
-from churn_core.workspace import datasets, models
+from churn_core.ui.shell import gate, jobs, model_notices, selection
+from churn_core.ui.shell.session import Session
+from churn_core.ui.widgets.text import errors_shown, note, plain, warn
+from churn_core.workflows.actor import Right
 from churn_core.workspace.store import Workspace, default_root
 
 
@@ -40,9 +38,15 @@ _MARK = str(ASSETS / "icon.svg")
 _ICONS = {page: icon for group in PAGES.values() for page, icon in group.items()}
 
 
-def link(page: str, label: str | None = None) -> None:
+def link(page: str, label: str | None = None, **parameters: str) -> None:
+    """A link that keeps the dataset, the model and the mask, in another tab too."""
     script = "app.py" if page == "Overview" else f"pages/{page}.py"
-    st.page_link(script, label=plain(label or page), icon=f":material/{_ICONS[page]}:")
+    st.page_link(
+        script,
+        label=plain(label or page),
+        icon=f":material/{_ICONS[page]}:",
+        query_params=selection.in_address() | parameters,
+    )
 
 
 def open_page(title: str, needs: Needs) -> Session:
@@ -54,18 +58,21 @@ def open_page(title: str, needs: Needs) -> Session:
         workspace = Workspace.open(
             default_root() / "read-only" if access.read_only_because else None
         )
-    _start_demo(workspace, access)
+        _start_demo(workspace, access)
     running = queue.active(workspace)
     ended = jobs.collect(workspace)
-    _sidebar(access)
-    session = _header(title, workspace, access)
+    dataset, stored, gone = selection.resolve(workspace)
+    session = Session(workspace, access, dataset, stored)
     st.session_state["actor"] = session.actor
+    _sidebar(access)
+    _header(title, session)
     # One container, so that a notice coming or going does not move and reset the page below it.
     with st.container():
         if access.read_only_because:
             st.caption(f":material/lock: {access.read_only_because}")
         if message := st.session_state.pop("flash", None):
             st.toast(plain(message), icon=":material/check:")
+        warn(gone)
         for job in ended:
             jobs.show_ending(job)
         if running:
@@ -92,69 +99,21 @@ def _sidebar(access: gate.Access) -> None:
                     link(page)
         st.toggle("Mask identities", key="masked", persist_state="session")
         if access.signed_in:
-            note(access.user)
+            note(f"{access.actor.name} ({', '.join(access.actor.roles)})")
             st.button("Sign out", on_click=st.logout, type="tertiary")
+            gate.keep_checking(access)
 
 
-def _header(title: str, workspace: Workspace, access: gate.Access) -> Session:
-    """The choice is this session's, else the link's, else the workspace's latest."""
-    wanted = st.session_state.get("chosen") or {
-        name: st.query_params.get(name) for name in ("dataset", "model")
-    }
-    names = datasets.names(workspace)
-    key = next(
-        (
-            k
-            for k in (wanted["dataset"], workspace.setting("dataset"), *reversed(names))
-            if k in names
-        ),
-        None,
-    )
-    dataset = shared(datasets.load(workspace, key)) if key else None
-    versions = {stored.id: stored for stored in models.of_dataset(dataset)} if dataset else {}
-    version = next(
-        (k for k in (wanted["model"], workspace.setting("model"), *versions) if k in versions), None
-    )
-    session = Session(workspace, access, dataset, shared(versions[version]) if version else None)
-    if key:
-        st.session_state["chosen"] = {"dataset": key, "model": version}
-    for name, value in (("dataset", key), ("model", version)):
-        if value is None:
-            st.query_params.pop(name, None)
-        elif st.query_params.get(name) != value:
-            st.query_params[name] = value
-
+def _header(title: str, session: Session) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(title, anchor=False)
         if company := session.preferences.company:
             st.badge(plain(company), color="gray")
         if title == "Data" and st.session_state.get("draft"):
-            return session  # The page shows a new file, not the chosen dataset.
-        if dataset and dataset.synthetic:
+            return  # The page shows a new file, not the chosen dataset.
+        if session.chosen_dataset and session.chosen_dataset.synthetic:
             st.badge("Synthetic data", color="violet")
-        if key and (picked := _pick("Dataset", names, key)) != key:
-            choose(picked)
-            st.rerun()
-        labels = {
-            k: f"v{m.version} · {m.summary.settings.label} · {m.name}" for k, m in versions.items()
-        }
-        if version and (picked := _pick("Model", labels, version)) != version:
-            st.session_state["chosen"]["model"] = picked
-            st.rerun()
-    return session
-
-
-def _pick(label: str, options: dict[str, str], current: str) -> str:
-    index = list(options).index(current)
-    return st.selectbox(
-        label,
-        options,
-        index,
-        options.__getitem__,
-        key=f"{label}-{current}-{len(options)}",
-        label_visibility="collapsed",
-        width=260,
-    )
+        selection.pickers(session)
 
 
 def _require(session: Session, needs: Needs, running: list[queue.Job]) -> None:
@@ -172,6 +131,7 @@ def _require(session: Session, needs: Needs, running: list[queue.Job]) -> None:
 
 def _offer_what_is_missing(session: Session, running: list[queue.Job]) -> None:
     from churn_core.models.model import TrainSettings
+    from churn_core.workflows.build import train
     from churn_core.workflows.operate import demo
 
     dataset = session.chosen_dataset
@@ -179,13 +139,16 @@ def _offer_what_is_missing(session: Session, running: list[queue.Job]) -> None:
         st.info("There is no data yet.")
         link("Data", "Upload a customer file")
         # A visitor cannot start jobs, but a demo whose set-up was cut short has to recover.
-        if st.button("Load the synthetic sample", disabled=bool(running)):
-            jobs.follow(session, demo.submit(session.workspace, demo.ACTOR))
+        actor = demo.ACTOR if session.read_only else session.actor
+        if st.button(
+            "Load the synthetic sample", disabled=bool(running) or not actor.may(Right.BUILD_MODELS)
+        ):
+            jobs.follow(session, demo.submit(session.workspace, actor))
     elif any(job.subject == dataset.id for job in running):
         st.info("The model is being trained. This page fills in by itself.")
     else:
         st.info("This dataset has no model yet.")
-        if session.button("Train the default model", type="primary"):
+        if session.button("Train the default model", right=Right.BUILD_MODELS, type="primary"):
             jobs.follow(
                 session,
                 train.submit(dataset, train.name_for(dataset), TrainSettings(), session.actor),

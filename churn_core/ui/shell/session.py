@@ -42,11 +42,11 @@ class Session:
 
     @property
     def actor(self) -> Actor:
-        return Actor(name=self.user, roles=("visitor",) if self.read_only else ("admin",))
+        return self.access.actor
 
     @property
     def user(self) -> str:
-        return self.access.user
+        return self.actor.name
 
     @property
     def read_only(self) -> bool:

@@ -1,0 +1,60 @@
+"""The dashboard's middleware, and what the server does by itself while it runs."""
+
+import threading
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from importlib import import_module
+
+from anyio import to_thread
+from starlette.middleware import Middleware
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from churn_core.errors import ChurnError
+from churn_core.ui.server import settings
+from churn_core.ui.server.guard import Guard
+from churn_core.ui.server.sign_in import SignIn
+
+_TIDY_EVERY_SECONDS = 3600
+_imported = threading.Event()
+
+
+@asynccontextmanager
+async def lifespan(_app: object) -> AsyncIterator[None]:
+    threading.Thread(target=_look_after, daemon=True).start()
+    yield
+
+
+def _look_after() -> None:
+    """Import the pages' libraries while the browser loads its own, then tidy every hour."""
+    try:
+        import_module("churn_core.ui.shell.frame")
+        from churn_core.workflows.operate import deleting
+        from churn_core.workspace.store import Workspace
+    finally:
+        _imported.set()
+    while not settings.is_read_only():
+        # A workspace that cannot be opened says so on the first page.
+        with suppress(ChurnError):
+            deleting.tidy(Workspace.open())
+        time.sleep(_TIDY_EVERY_SECONDS)
+
+
+@dataclass
+class _AfterImports:
+    """Holds pages back until then: two threads that import one package can deadlock."""
+
+    app: ASGIApp
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def receive_when_ready() -> Message:
+            message = await receive()
+            if message["type"] == "websocket.receive" and not _imported.is_set():
+                await to_thread.run_sync(_imported.wait)
+            return message
+
+        await self.app(scope, receive_when_ready, send)
+
+
+MIDDLEWARE = (Middleware(Guard), Middleware(SignIn), Middleware(_AfterImports))

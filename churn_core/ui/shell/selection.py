@@ -1,0 +1,91 @@
+"""The chosen dataset and model, and the mask. The address holds all three, so that a reload, a
+second tab and a link that is sent show the same."""
+
+import streamlit as st
+
+from churn_core.ui.shell.cache import shared
+from churn_core.ui.shell.session import Session, choose
+from churn_core.workspace import datasets, models
+from churn_core.workspace.datasets import Dataset
+from churn_core.workspace.models import StoredModel
+from churn_core.workspace.store import Workspace
+
+_CHOICES = ("dataset", "model")
+
+
+def resolve(workspace: Workspace) -> tuple[Dataset | None, StoredModel | None, str | None]:
+    """The dataset, the model, and a warning if one that was asked for is gone."""
+    wanted, names = _wanted(), datasets.names(workspace)
+    candidates = (wanted["dataset"], workspace.setting("dataset"), *reversed(names))
+    key = next((key for key in candidates if key in names), None)
+    dataset = shared(datasets.load(workspace, key)) if key else None
+    stored = _version(dataset, wanted["model"]) if dataset else None
+    chosen = st.session_state["chosen"] = {"dataset": key, "model": stored and stored.id}
+    gone = next((name for name in _CHOICES if wanted[name] not in (None, chosen[name])), None)
+    if gone == "dataset":
+        choose(**chosen)
+    _write_address()
+    instead = f" This is another {gone}." if gone and chosen[gone] else ""
+    return dataset, stored, gone and f"The {gone} that you asked for has been deleted.{instead}"
+
+
+def in_address() -> dict[str, str]:
+    """The query parameters that a link to another page carries along."""
+    masked = {"masked": "1" if st.session_state.get("masked") else None}
+    return {name: value for name, value in (st.session_state["chosen"] | masked).items() if value}
+
+
+def pickers(session: Session) -> None:
+    if not (dataset := session.chosen_dataset):
+        return
+    if (picked := _pick("Dataset", datasets.names(session.workspace), dataset.id)) != dataset.id:
+        choose(picked)
+        st.rerun()
+    if stored := session.chosen_model:
+        labels = {
+            version.id: f"v{version.version} · {version.summary.settings.label} · {version.name}"
+            for version in models.of_dataset(dataset)
+        }
+        if (picked := _pick("Model", labels, stored.id)) != stored.id:
+            st.session_state["chosen"]["model"] = picked
+            st.rerun()
+
+
+def _wanted() -> dict[str, str | None]:
+    """An address that we did not write comes from a link or the Back button, and wins."""
+    linked = {name: st.query_params.get(name) or None for name in _CHOICES}
+    st.session_state.setdefault("masked", st.query_params.get("masked") == "1")
+    if any(linked.values()) and linked != st.session_state.get("addressed"):
+        return linked
+    return st.session_state.get("chosen") or linked
+
+
+def _version(dataset: Dataset, wanted: str | None) -> StoredModel | None:
+    """The one asked for, else the one last put in use, else any in use, else the latest."""
+    versions = {stored.id: stored for stored in models.of_dataset(dataset)}
+    stored = versions.get(wanted or "") or versions.get(dataset.workspace.setting("model"))
+    if stored is None and versions:
+        stored = max(versions.values(), key=models.is_in_use)
+    return stored and shared(stored)
+
+
+def _write_address() -> None:
+    st.session_state["addressed"] = dict(st.session_state["chosen"])
+    values = in_address()
+    for name in (*_CHOICES, "masked"):
+        if name not in values:
+            st.query_params.pop(name, None)
+        elif st.query_params.get(name) != values[name]:
+            st.query_params[name] = values[name]
+
+
+def _pick(label: str, options: dict[str, str], current: str) -> str:
+    return st.selectbox(
+        label,
+        options,
+        list(options).index(current),
+        options.__getitem__,
+        key=f"{label}-{current}-{len(options)}",
+        label_visibility="collapsed",
+        width=260,
+    )
