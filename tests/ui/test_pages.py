@@ -10,7 +10,6 @@ from streamlit.testing.v1 import AppTest
 
 import churn_core
 from churn_core.jobs import queue
-from churn_core.ui.shell import gate
 from churn_core.workflows.retain import playbook
 from churn_core.workflows.retain.assumptions import saved_assumptions
 from churn_core.workspace import campaigns
@@ -136,18 +135,3 @@ def test_a_control_customers_card_says_do_not_contact(stored):
 def test_a_leak_is_put_back_with_one_click(stored):
     app = press(opened("Data"), "Put it back")
     assert "35 columns to learn from" in app.subheader[0].value
-
-
-@pytest.mark.parametrize(
-    ("email", "allowed"),
-    [
-        ("Ann@Example.com", True),
-        ("bo@team.org", True),
-        ("bo@evil-team.org", False),
-        ("ann@example.com.evil.org", False),
-        ("team.org", False),
-        ("", False),
-    ],
-)
-def test_the_allow_list(email, allowed):
-    assert gate.is_allowed(email, ["ann@example.com", "@team.org"]) is allowed

@@ -8,7 +8,6 @@ from streamlit.testing.v1 import AppTest
 import churn_core
 from churn_core.jobs import queue
 from churn_core.ui.shell import gate
-from churn_core.workflows.actor import Actor
 from churn_core.workspace import datasets, jobs, models
 from tests.driving import PAGES, ROOT
 
@@ -65,7 +64,10 @@ def test_a_delete_in_a_stale_tab_deletes_nothing_else(stored, latest):
 
 
 def test_a_cancelled_job_says_so_once(stored):
-    with pytest.raises(churn_core.ChurnError), queue.in_this_process(stored.workspace, "Training", ""):
+    with (
+        pytest.raises(churn_core.ChurnError),
+        queue.in_this_process(stored.workspace, "Training", ""),
+    ):
         raise queue.Cancelled
     app = tab()
     app.session_state["followed"] = [jobs.latest(stored.workspace, "command", "").id]
