@@ -17,9 +17,10 @@ from churn_core.errors import ChurnError
 if TYPE_CHECKING:
     from churn_core._api.build import features, inspect, train
     from churn_core._api.explain import explain_customer, explanation_quality
+    from churn_core._api.ledger import campaigns, changes, do_not_contact, outcomes
     from churn_core._api.manage import datasets, trash
     from churn_core._api.reporting import write_report
-    from churn_core._api.retain import outcomes, worklist
+    from churn_core._api.retain import worklist
     from churn_core._api.revenue import revenue
     from churn_core._api.scoring import drift, score
     from churn_core._api.study import run_study
@@ -27,7 +28,10 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ChurnError",
+    "campaigns",
+    "changes",
     "datasets",
+    "do_not_contact",
     "drift",
     "explain_customer",
     "explanation_quality",
@@ -45,14 +49,17 @@ __all__ = [
 ]
 
 _MODULES = {
+    "campaigns": "ledger",
+    "changes": "ledger",
     "datasets": "manage",
+    "do_not_contact": "ledger",
     "drift": "scoring",
     "explain_customer": "explain",
     "explanation_quality": "explain",
     "features": "build",
     "inspect": "build",
     "learn_uplift": "uplift",
-    "outcomes": "retain",
+    "outcomes": "ledger",
     "revenue": "revenue",
     "run_study": "study",
     "score": "scoring",

@@ -5,20 +5,30 @@ import streamlit as st
 from churn_core.data.wording import count
 from churn_core.ui.shell import frame
 from churn_core.ui.shell.cache import memo
-from churn_core.ui.views import assumptions, rules
+from churn_core.ui.views import assumptions, campaign_start, do_not_contact, rules
 from churn_core.ui.views import worklist as tabs
 from churn_core.ui.widgets import draw
 from churn_core.ui.widgets.text import answer, note
-from churn_core.workflows.retain import worklist
+from churn_core.workflows.retain import call_queue, worklist
 from churn_core.workflows.understand import overview
 
 session = frame.open_page("Worklist", needs=frame.MODEL)
+if call_queue.only_own(session.actor):
+    answer("Your calls are on the Outcomes page.")
+    frame.link("Outcomes", "Go to your calls")
+    st.stop()
 
 top = st.container()
 assumptions.edit(session)
 request, layout = tabs.options(session, assumptions.request(session))
 tab = draw.tabs(
-    "Call list", "Start a campaign", "Is it worth it?", "Rules", "Watchlist", key="worklist-tab"
+    "Call list",
+    "Start a campaign",
+    "Is it worth it?",
+    "Rules",
+    "Watchlist",
+    "Do not contact",
+    key="worklist-tab",
 )
 if tab == "Rules":
     # Before the list is built, so that a rule which breaks it can still be mended.
@@ -44,8 +54,10 @@ with top:
 if tab == "Call list":
     tabs.calls(session, listed, layout)
 elif tab == "Start a campaign":
-    tabs.campaign(session, request, layout)
+    campaign_start.show(session, request, layout)
 elif tab == "Is it worth it?":
     tabs.payoff(session, listed)
 elif tab == "Watchlist":
     tabs.watch(session, request)
+elif tab == "Do not contact":
+    do_not_contact.show(session)

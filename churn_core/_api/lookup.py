@@ -41,11 +41,12 @@ def warn_of_model(stored: "StoredModel") -> None:
 
 
 def open_population(model: str, file: Input | None, reading: dict[str, Any]) -> "Population":
+    from churn_core.workflows.actor import Actor
     from churn_core.workflows.operate import batch_upload
     from churn_core.workflows.population import Population
 
     if file is None:
         return Population.current(open_model(model))
-    people = batch_upload.take_in(open_model(model), batch_source_of(file, reading))
+    people = batch_upload.take_in(open_model(model), batch_source_of(file, reading), Actor.local())
     warn(people.batch.summary.findings if people.batch else ())
     return people

@@ -1,9 +1,7 @@
-"""Worklists and the outcomes of campaigns."""
+"""Worklists, and starting a campaign from one."""
 
-import getpass
-import logging
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
@@ -11,15 +9,10 @@ from churn_core._api.feedback import log
 from churn_core._api.inputs import (
     Input,
     as_tuple,
-    source_of,
 )
 from churn_core._api.lookup import open_population
 from churn_core._types import user_input
 from churn_core.errors import ChurnError
-from churn_core.workspace.store import Workspace
-
-if TYPE_CHECKING:
-    pass
 
 
 def worklist(
@@ -37,18 +30,25 @@ def worklist(
     agents: Sequence[str] = (),
     campaign: str | None = None,
     control: float = 0.2,
+    offers: Sequence[str] = (),
+    explore: float = 0.0,
     **reading: Any,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The customers to contact, best first, and the control group if ``campaign`` freezes them."""
+    """The customers to contact, best first, and the control group if they start a ``campaign``.
+
+    A campaign gives each contact one of ``offers`` at random, and draws the share ``explore`` of
+    its list at random from outside the top.
+    """
     from churn_core.retention.value import Assumptions
     from churn_core.workflows.actor import Actor
-    from churn_core.workflows.retain import launch, playbook
-    from churn_core.workflows.retain import outcomes as results
+    from churn_core.workflows.retain import call_queue, launch, playbook
     from churn_core.workflows.retain import worklist as listing
     from churn_core.workflows.retain.call_sheets import Layout
 
     if (value is None) == (value_column is None):
         raise ChurnError("Give the customers' value in one way: --value-column or --value.")
+    if campaign is None and (offers or explore):
+        raise ChurnError("Offers and --explore belong to a campaign. Add --campaign NAME.")
     worth = {"source": "column", "column": value_column} if value is None else {"figure": value}
     money = {
         "preventable": preventable,
@@ -63,6 +63,12 @@ def worklist(
         dataset = people.stored.dataset
         request = listing.request_for(dataset, assumptions, playbook.current(people.stored))
         request = request.with_changes(control=0 if campaign is None else control)
+        design = launch.Design(
+            name=campaign or "",
+            read_out=launch.default_read_out(people),
+            offers=as_tuple(offers),
+            explore=explore,
+        )
     listed = listing.build(people, request)
     for note in listed.notes:
         log.warning(note)
@@ -70,31 +76,6 @@ def worklist(
     if campaign is None:
         table = listed.table(layout)
         return table, table.iloc[:0]
-    frozen = launch.start(listed, layout, campaign, launch.default_read_out(dataset), Actor.local())
-    return results.call_list(frozen), results.call_list(frozen, "control")
-
-
-def outcomes(
-    file: Input, *, campaign: str, absent_means_churn: bool = False, **reading: Any
-) -> dict[str, Any]:
-    """Record a file of outcomes in a campaign, and measure the campaign's effect."""
-    from churn_core.workflows.retain import outcomes as results
-    from churn_core.workspace import campaigns
-
-    frozen = campaigns.find(Workspace.open(), campaign)
-    table = results.read(source_of(file, reading), frozen, absent_means_churn)
-    imported = results.record(frozen, table, absent_means_churn, getpass.getuser())
-    log.log(
-        logging.WARNING if imported.unknown_ids or any(imported.missing.values()) else logging.INFO,
-        imported.message,
-    )
-    result = results.measure([frozen])
-    arms = {"contact": result.contact, "control": result.control}
-    return {
-        **{name: {**vars(arm), "churn_rate": arm.churn_rate} for name, arm in arms.items()},
-        "effect": result.effect and result.effect.size,
-        "effect_low": result.effect and result.effect.low,
-        "effect_high": result.effect and result.effect.high,
-        "unknown_ids": len(imported.unknown_ids),
-        "verdict": result.verdict,
-    }
+    actor = Actor.local()
+    started = launch.start(listed, layout, design, actor)
+    return call_queue.call_list(started, actor), call_queue.control_list(started, actor)

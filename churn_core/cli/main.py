@@ -9,6 +9,7 @@ import typer
 from churn_core.cli import (
     build,
     explain,
+    ledger,
     manage,
     reporting,
     retain,
@@ -26,7 +27,7 @@ cli = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for group in (build, scoring, study, explain, retain, uplift, revenue, reporting, manage):
+for group in (build, scoring, study, explain, retain, ledger, uplift, revenue, reporting, manage):
     for command in group.COMMANDS:
         cli.command()(with_checked_paths(command))
 

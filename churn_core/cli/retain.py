@@ -1,16 +1,14 @@
-"""Commands for worklists and campaigns."""
+"""The command that lists whom to contact."""
 
+import shlex
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
 import churn_core
 from churn_core.cli.options import (
-    DATABASE,
     READING,
-    File,
-    Json,
     Keep,
     Model,
     Out,
@@ -18,8 +16,15 @@ from churn_core.cli.options import (
     ReplaceTable,
     with_flags,
 )
-from churn_core.cli.output import check_folder, show, write_table
+from churn_core.cli.output import check_folder, write_table
 from churn_core.errors import ChurnError
+
+if TYPE_CHECKING:
+    from churn_core.data.sources import Source
+
+ControlTable = Annotated[
+    str | None, Option(help="The control group's table, where --control-out is a URL.")
+]
 
 
 @with_flags(READING)
@@ -40,37 +45,30 @@ def worklist(
         list[str] | None, Option(help="A column to carry along. Repeatable.")
     ] = None,
     agent: Annotated[list[str] | None, Option(help="Split among these agents. Repeatable.")] = None,
-    campaign: Annotated[str | None, Option(help="Freeze the list under this name.")] = None,
+    campaign: Annotated[str | None, Option(help="Start a campaign of this name.")] = None,
     control: Annotated[
         float | None, Option(help="The campaign's control share; 0.2 by default.")
     ] = None,
     control_out: Annotated[str | None, Option(help="Where to write the control group.")] = None,
-    out_table: OutTable = None,
-    control_table: Annotated[
-        str | None, Option(help="The control group's table, where --control-out is a URL.")
+    offer: Annotated[
+        list[str] | None, Option(help="An offer to give at random in the campaign. Repeatable.")
     ] = None,
+    explore: Annotated[
+        float, Option(help="The campaign's share of calls drawn from outside the top of the list.")
+    ] = 0.0,
+    out_table: OutTable = None,
+    control_table: ControlTable = None,
     replace_table: ReplaceTable = False,
     keep: Keep = None,
     **options: Any,
 ) -> None:
     """List the active customers worth contacting, best first."""
     from churn_core._api.inputs import source_of
-    from churn_core._api.outputs import destination_of
 
     if campaign is None and (control is not None or control_out):
         raise ChurnError("A control group belongs to a campaign. Add --campaign NAME.")
     source = source_of(file, options) if file else None
-    calls_out = destination_of(out, out_table, replace_table, source)
-    controls_out = None
-    if control_out:
-        controls_out = destination_of(
-            control_out, control_table, replace_table, source, "--control-table"
-        )
-    if str(controls_out).lower() == str(calls_out).lower():
-        raise ChurnError("The call list and the control group have one name. Give each its own.")
-    for path in (calls_out, controls_out):
-        if isinstance(path, Path):
-            check_folder(path.parent)
+    places = destinations(out, out_table, control_out, control_table, replace_table, source)
     if control is not None:
         options["control"] = control
     contacts, controls = churn_core.worklist(
@@ -86,30 +84,46 @@ def worklist(
         contacts=[*(contact or ()), *(keep or ())],
         agents=agent or (),
         campaign=campaign,
+        offers=offer or (),
+        explore=explore,
         **options,
     )
-    write_table(contacts, calls_out, model)
-    if controls_out:
-        write_table(controls, controls_out, model)
+    try:
+        for group, place in places.items():
+            write_table(contacts if group == "contact" else controls, place, model)
+    except ChurnError as error:
+        if campaign is None:
+            raise
+        again = f"churn campaigns --export {shlex.quote(campaign.strip())} --out OUT"
+        raise ChurnError(
+            f"{error} The campaign has started; get its list with `{again}`."
+        ) from None
 
 
-@with_flags(DATABASE)
-def outcomes(
-    file: File,
-    campaign: Annotated[str, Option(help="The campaign's name.")],
-    absent_means_churn: Annotated[
-        bool, Option("--absent-means-churn", help="Whoever is not in the file has left.")
-    ] = False,
-    as_json: Json = False,
-    **options: Any,
-) -> None:
-    """Record a campaign's outcomes and measure its effect."""
-    show(
-        churn_core.outcomes(
-            file, campaign=campaign, absent_means_churn=absent_means_churn, **options
-        ),
-        as_json,
-    )
+def destinations(
+    out: str | None,
+    out_table: str | None,
+    control_out: str | None,
+    control_table: str | None,
+    replace_table: bool,
+    source: "Source | None" = None,
+) -> dict[Literal["contact", "control"], Any]:
+    """Where each group's list goes, checked before any work is done."""
+    from churn_core._api.outputs import destination_of
+
+    places: dict[Literal["contact", "control"], Any] = {}
+    if out:
+        places["contact"] = destination_of(out, out_table, replace_table, source)
+    if control_out:
+        places["control"] = destination_of(
+            control_out, control_table, replace_table, source, "--control-table"
+        )
+    if len({str(place).lower() for place in places.values()}) < len(places):
+        raise ChurnError("The call list and the control group have one name. Give each its own.")
+    for place in places.values():
+        if isinstance(place, Path):
+            check_folder(place.parent)
+    return places
 
 
-COMMANDS = (worklist, outcomes)
+COMMANDS = (worklist,)

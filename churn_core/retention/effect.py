@@ -1,13 +1,16 @@
 """What a campaign did: contact against control, as assigned."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from churn_core.data.summaries.intervals import Z95, wilson
+from churn_core._types import Array
+from churn_core.data.summaries.intervals import newcombe, wilson
 
-_Z_POWER = 0.8416
+_POWER = 0.8
+_TRIALS = 20_000
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,11 @@ class Arm:
     @property
     def churn_rate(self) -> float | None:
         return self.churners / self.customers if self.customers else None
+
+    @property
+    def informative(self) -> bool:
+        """False while the only outcomes known are departures, as after a list of cancellations."""
+        return self.churners < self.customers or (self.customers > 0 and not self.missing)
 
 
 @dataclass(frozen=True)
@@ -48,27 +56,45 @@ class Effect:
 
 def pooled(campaigns: Sequence[tuple[Arm, Arm]]) -> Effect | None:
     """Newcombe's interval on Mantel–Haenszel weighted rates; each pair is (contact, control)."""
-    usable = [pair for pair in campaigns if all(arm.customers for arm in pair)]
+    usable = [pair for pair in campaigns if all(arm.informative for arm in pair)]
     if not usable:
         return None
     sizes = np.array([[arm.customers for arm in pair] for pair in usable], float)
     churners = np.array([[arm.churners for arm in pair] for pair in usable], float)
-    weights = sizes.prod(axis=1) / sizes.sum(axis=1)
-    weights /= weights.sum()
-    rate, effective = weights @ (churners / sizes), 1 / (weights**2 @ (1 / sizes))
-    low, high = wilson(rate * effective, effective)
-    size = rate[1] - rate[0]
-    return Effect(
-        float(rate[0]),
-        float(rate[1]),
-        float(size - np.hypot(rate[1] - low[1], high[0] - rate[0])),
-        float(size + np.hypot(high[1] - rate[1], rate[0] - low[0])),
-    )
+    rates = _weights(sizes) @ (churners / sizes)
+    return Effect(float(rates[0]), float(rates[1]), *newcombe(rates, _effective(sizes)))
 
 
-def detectable(churn_rate: float, contacts: int, controls: int) -> float | None:
-    """The drop in churn that would be found four times in five, at the 5% level."""
-    if not contacts or not controls:
+def detectable(churn_rate: float, campaigns: Sequence[tuple[int, int]]) -> float | None:
+    """The smallest drop from ``churn_rate`` that the interval would show four times in five.
+
+    Each pair is a campaign's number of (contacts, controls). None if not even preventing all churn
+    would show so often. The usual normal formula promises too much where a group has few leavers,
+    so the power is that of the interval itself, in seeded draws.
+    """
+    sizes = np.array([pair for pair in campaigns if all(pair)], float)
+    if not len(sizes):
         return None
-    error = np.sqrt(churn_rate * (1 - churn_rate) * (1 / contacts + 1 / controls))
-    return float((Z95 + _Z_POWER) * error)
+    contacts, controls = np.round(_effective(sizes)).astype(int)
+    control_churners = np.random.default_rng(0).binomial(controls, churn_rate, _TRIALS)
+    control_rates = control_churners / controls
+    below = control_rates - wilson(control_churners, controls)[0]
+
+    def power(drop: float) -> float:
+        churners = np.random.default_rng(1).binomial(contacts, churn_rate - drop, _TRIALS)
+        above = wilson(churners, contacts)[1] - churners / contacts
+        return float(np.mean(control_rates - churners / contacts > np.hypot(below, above)))
+
+    drops = np.linspace(0, churn_rate, 1024)
+    first = bisect_left(drops, _POWER, key=power)
+    return float(drops[first]) if first < len(drops) else None
+
+
+def _weights(sizes: Array) -> Array:
+    weights = sizes.prod(axis=1) / sizes.sum(axis=1)
+    return weights / weights.sum()
+
+
+def _effective(sizes: Array) -> Array:
+    """The sizes of one campaign's two groups that would be as precise as these pooled."""
+    return 1 / (_weights(sizes) ** 2 @ (1 / sizes))

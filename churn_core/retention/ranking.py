@@ -48,7 +48,7 @@ def select(
         rules = np.append(rules, assign(more)) if len(more) else rules
         net = gain[order[: len(rules)]] - rule_costs[rules]
         ranked = np.argsort(-net, kind="stable")[: np.count_nonzero(net > 0)]
-        size = _affordable(rule_costs[rules[ranked]], assumptions, control)
+        size = affordable(rule_costs[rules[ranked]], assumptions, control)
         if len(rules) == len(order) or (
             size < len(ranked) and net[ranked[size]] >= ceiling[order[len(rules)]]
         ):
@@ -56,7 +56,9 @@ def select(
             return Selection(order[best], rules[best], rule_costs[rules[best]], net[best])
 
 
-def _affordable(costs: Array, assumptions: Assumptions, control: float) -> int:
+def affordable(costs: Array, assumptions: Assumptions, control: float) -> int:
+    """How many from the top of a list with these costs fit the capacity and the budget."""
+
     def too_many(listed: int) -> bool:
         contacts = contacts_among(listed, control)
         if assumptions.capacity is not None and contacts > assumptions.capacity:
@@ -66,11 +68,6 @@ def _affordable(costs: Array, assumptions: Assumptions, control: float) -> int:
         return assumptions.budget is not None and bool(dearest > assumptions.budget + 1e-9)
 
     return bisect_left(range(1, len(costs) + 1), True, key=too_many)
-
-
-def randomise(listed: int, control: float, seed: int) -> Array:
-    """Marks the control group."""
-    return np.random.default_rng(seed).permutation(listed) >= contacts_among(listed, control)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The customers being looked at, with their risk: the training file, or a later one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from itertools import chain
@@ -19,7 +19,7 @@ from churn_core.explain.rates import PastRates
 from churn_core.explain.reasons import LISTED_REASONS, Reasons
 from churn_core.models.model import ChurnModel
 from churn_core.retention.rules import Audience
-from churn_core.workspace import batches, datasets, labels
+from churn_core.workspace import batches, datasets, labels, ledger
 from churn_core.workspace.batches import Batch
 from churn_core.workspace.models import StoredModel
 
@@ -30,12 +30,14 @@ _MOST_COUNTED = 100_000
 class Population:
     stored: StoredModel
     batch: Batch | None = None
+    # Those whom a person recorded as left, although the file may still list them.
+    recorded_leavers: tuple[str, ...] = field(default=(), repr=False)
 
     @classmethod
     def current(cls, stored: StoredModel) -> "Population":
-        """The latest weekly file, if there is one."""
-        weekly = [batch for batch in batches.of_dataset(stored.dataset) if batch.weekly]
-        return cls(stored, weekly[-1] if weekly else None)
+        """The latest customer list, else the training file, with all that was recorded since."""
+        lists = batches.lists(stored.dataset)
+        return cls(stored, lists[-1] if lists else None, ledger.recorded_leavers(stored.dataset))
 
     @property
     def roles(self) -> Roles:
@@ -74,7 +76,7 @@ class Population:
 
     @cached_property
     def active(self) -> Array:
-        return self.latest & (self.labels != 1)
+        return self.latest & (self.labels != 1) & ~self.among(list(self.recorded_leavers))
 
     @cached_property
     def folds(self) -> Array:

@@ -1,5 +1,7 @@
 """Later customer files, stored in the terms of the training file."""
 
+import sqlite3
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -11,27 +13,40 @@ from churn_core._types import Value
 from churn_core.data.findings import Finding
 from churn_core.data.options import Kind
 from churn_core.data.parsing.columns import kind_of
-from churn_core.workspace import datasets
+from churn_core.retention.facts import Fact
+from churn_core.workspace import datasets, ledger
 from churn_core.workspace.datasets import Dataset
-from churn_core.workspace.store import Workspace, now
+from churn_core.workspace.store import Workspace
 
 # Beside the file's own columns. No header can clash with it, because headers are trimmed.
 LABEL = " label"
 
 
 class Summary(Value):
+    """``content`` is a hash of the customers, and ``previous`` the id of the list before."""
+
     rows: int
     as_of: date | None
     kinds: dict[str, Kind]
     findings: tuple[Finding, ...]
+    content: str = ""
+    absent_left: bool = False
+    questioned: bool = False
     observed: int = 0
     leavers: int = 0
     previous: str | None = None
+    # Withdrawing a list changes what the next one observed. That is stored under a new name, so
+    # that the catalogue alone says which holds.
+    observed_file: str = "observed"
 
 
 @dataclass(frozen=True)
 class Batch:
-    """``customers`` is the file. ``observed`` is customers as known before, with what they did."""
+    """``customers`` is the file. ``observed`` is customers as known before, with what they did.
+
+    A ``weekly`` one is a customer list; any other was only scored. ``entry`` is its id in the
+    ledger, and 0 until it is stored.
+    """
 
     workspace: Workspace
     id: str
@@ -39,6 +54,11 @@ class Batch:
     created: str = field(repr=False)
     weekly: bool = field(repr=False)
     summary: Summary = field(repr=False)
+    entry: int = field(default=0, repr=False)
+
+    @property
+    def cache_key(self) -> tuple[object, ...]:
+        return self.workspace, self.id, self.entry, self.summary.observed_file
 
     @property
     def folder(self) -> Path:
@@ -50,7 +70,12 @@ class Batch:
 
     @cached_property
     def observed(self) -> pd.DataFrame:
-        return self._read("observed")
+        return self._read(self.summary.observed_file)
+
+    def holding(self, **tables: pd.DataFrame) -> "Batch":
+        """This batch with ``customers`` or ``observed`` given, where they are not stored yet."""
+        vars(self).update(tables)
+        return self
 
     def _read(self, name: str) -> pd.DataFrame:
         categories = [column for column, kind in self.summary.kinds.items() if kind == "category"]
@@ -61,28 +86,59 @@ def kinds(table: pd.DataFrame) -> dict[str, Kind]:
     return {name: kind_of(table[name]) for name in table.columns if name != LABEL}
 
 
-def key_of(dataset: Dataset, customers: pd.DataFrame, weekly: bool) -> str:
+def content_of(dataset: Dataset, customers: pd.DataFrame, weekly: bool) -> str:
     return datasets.table_digest(customers, dataset.lineage, str(weekly))
 
 
-def save(dataset: Dataset, batch: Batch, customers: pd.DataFrame, observed: pd.DataFrame) -> None:
-    datasets.write_table(customers, batch.folder / "customers.parquet")
-    datasets.write_table(observed, batch.folder / "observed.parquet")
-    dataset.workspace.insert(
-        "batches",
-        id=batch.id,
-        name=batch.name,
-        created=now(),
-        lineage=dataset.lineage,
-        weekly=batch.weekly,
-        summary=batch.summary.model_dump_json(),
+def next_id(dataset: Dataset, content: str, as_of: date | None) -> str:
+    """The same file uploaded again is a new batch; the same upload tried again is not."""
+    sql = "SELECT count(*) FROM batches WHERE json_extract(summary, '$.content') = ?"
+    return datasets.digest(content, str(as_of), str(dataset.workspace.query(sql, content)[0][0]))
+
+
+def add(db: sqlite3.Connection, batch: Batch, heading: ledger.Heading, facts: list[Fact]) -> int:
+    """Store a batch within the caller's transaction, and return its entry's id.
+
+    Its files count for nothing until that transaction commits.
+    """
+    datasets.write_table(batch.customers, batch.folder / "customers.parquet")
+    _write_observed(batch)
+    summary = batch.summary.model_dump_json()
+    db.execute(
+        "INSERT INTO batches (id, name, created, lineage, weekly, summary) "
+        "VALUES (?, ?, ?, ?, ?, ?)",
+        (batch.id, batch.name, batch.created, heading.lineage, batch.weekly, summary),
     )
+    return ledger.add(db, heading, facts)
 
 
-def of_dataset(dataset: Dataset) -> list[Batch]:
-    """Oldest first, and only those that hold all that the dataset's models need."""
+def update(db: sqlite3.Connection, batch: Batch, facts: Iterable[Fact]) -> None:
+    """Store what a batch observes against another list, and its facts on customers at large."""
+    _write_observed(batch)
+    db.execute(
+        "UPDATE batches SET summary = ? WHERE id = ?", (batch.summary.model_dump_json(), batch.id)
+    )
+    db.execute("DELETE FROM facts WHERE entry = ? AND campaign IS NULL", (batch.entry,))
+    ledger.extend(db, batch.entry, facts)
+
+
+def mark_replaced(db: sqlite3.Connection, lists: Collection[Batch], replaced: bool) -> None:
+    sql = "UPDATE entries SET replaced = ? WHERE batch = ?"
+    db.executemany(sql, [(replaced, batch.id) for batch in lists])
+    ledger.touch(db)
+
+
+def _write_observed(batch: Batch) -> None:
+    datasets.write_table(batch.observed, batch.folder / f"{batch.summary.observed_file}.parquet")
+
+
+def of_dataset(dataset: Dataset, replaced_too: bool = False) -> list[Batch]:
+    """Those that stand and hold all that the dataset's models need, oldest first."""
     rows = dataset.workspace.query(
-        "SELECT * FROM batches WHERE lineage = ? ORDER BY rowid", dataset.lineage
+        "SELECT batches.*, entries.id AS entry FROM batches JOIN entries ON batch = batches.id "
+        "WHERE batches.lineage = ? AND withdrawn_at IS NULL AND (? OR NOT replaced) ORDER BY entry",
+        dataset.lineage,
+        replaced_too,
     )
     needed = {c.name: c.kind for c in dataset.profile.columns if c.role == "feature"}
     ratios = {ratio.name: "number" for ratio in dataset.roles.ratios}
@@ -94,7 +150,13 @@ def of_dataset(dataset: Dataset) -> list[Batch]:
             row["created"],
             bool(row["weekly"]),
             Summary.model_validate_json(row["summary"]),
+            row["entry"],
         )
         for row in rows
     ]
     return [batch for batch in batches if (needed | ratios).items() <= batch.summary.kinds.items()]
+
+
+def lists(dataset: Dataset) -> list[Batch]:
+    """The customer lists that stand, oldest first: the last is the current one."""
+    return [batch for batch in of_dataset(dataset) if batch.weekly]

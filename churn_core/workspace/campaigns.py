@@ -1,8 +1,9 @@
-"""Frozen worklists. They hold copies of all they need, so no model or dataset is referenced."""
+"""Campaigns and their members. They hold copies of all they need, and reference no model."""
 
+import io
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -12,18 +13,24 @@ import pandas as pd
 from churn_core._types import Value
 from churn_core.data.wording import quoted
 from churn_core.errors import ChurnError
+from churn_core.retention import facts
+from churn_core.retention.facts import OUTCOME_FIELDS, QUEUE_FIELDS, Fact
 from churn_core.retention.value import Assumptions
+from churn_core.workspace import ledger
 from churn_core.workspace.datasets import Dataset
-from churn_core.workspace.store import Workspace, now
+from churn_core.workspace.store import Workspace
 
 CONTACT, CONTROL = "contact", "control"
-STATUSES = ("to call", "no answer", "call back", "reached", "not interested", "left")
-UNFINISHED = STATUSES[:3]
-QUEUE_FIELDS = ("status", "owner", "callback", "offer", "accepted", "notes")
-OUTCOME_FIELDS = ("churned", "contacted", "accepted", "realised_value")
+# A campaign that a customer list closed is open again once that list no longer stands.
+_CLOSED = (
+    "(closed AND (closed_by IS NULL OR closed_by IN "
+    f"(SELECT id FROM entries WHERE batch IS NOT NULL AND {ledger.STANDS})))"
+)
 
 
 class Terms(Value):
+    """``control`` and ``explore`` are shares; ``frozen_on`` is the day that it started."""
+
     model: str
     id_column: str
     assumptions: Assumptions
@@ -33,152 +40,124 @@ class Terms(Value):
     read_out: date
     author: str
     synthetic: bool = False
-
-
-@dataclass(frozen=True)
-class Edit:
-    """``seen`` is the value that the editor had on screen."""
-
-    customer: str
-    field: str
-    seen: Any
-    value: Any
+    offers: tuple[str, ...] = ()
+    explore: float = 0.0
+    as_of: date | None = None
 
 
 @dataclass(frozen=True)
 class Campaign:
+    """``closed_by`` is the ledger entry of the customer list that closed it, if one did."""
+
     workspace: Workspace
     name: str
     lineage: str
+    base: str
     terms: Terms
     closed: bool
+    closed_by: int | None
 
-    def members(self) -> pd.DataFrame:
-        """The queue and outcome fields, best customer first; ``frozen`` is as listed, in JSON."""
+    def assignments(self) -> pd.DataFrame:
+        """The members as they were drawn, best first.
+
+        ``frozen`` is their row of the list, in JSON. ``propensity`` is the chance that they had of
+        their arm and offer, and ``inclusion`` of being in the campaign at all.
+        """
         with self.workspace.connect() as db:
             sql = "SELECT * FROM members WHERE campaign = ? ORDER BY position"
-            table = pd.read_sql_query(sql, db, params=(self.name,))
-        return table.astype(dict.fromkeys(OUTCOME_FIELDS, float))
-
-    def changes(self) -> pd.DataFrame:
-        with self.workspace.connect() as db:
-            sql = (
-                "SELECT datetime(at) AS time_utc, author, customer, field, CAST(old AS TEXT) AS "
-                "old, "
-                "CAST(new AS TEXT) AS new FROM changes WHERE campaign = ? ORDER BY rowid DESC"
-            )
             return pd.read_sql_query(sql, db, params=(self.name,))
 
-    def edit(self, edits: Iterable[Edit], author: str) -> list[Edit]:
-        """Apply edits cell by cell, and return those that met someone else's change.
+    def facts(self, without: Sequence[int] = (), restored: Sequence[int] = ()) -> list[Fact]:
+        """Those that stand, oldest first; or would, ``without`` some entries and others back."""
+        return ledger.of_campaign(self.workspace, self.name, without, restored)
 
-        Two notes are both kept. In any other field the earlier change stands, and the later
-        one is logged as not applied.
-        """
-        refused = []
-        with self.workspace.transaction() as db:
-            for edit in edits:
-                if edit.field not in QUEUE_FIELDS or (
-                    edit.field == "status" and edit.value not in STATUSES
-                ):
-                    raise ChurnError(f'"{edit.value}" cannot be recorded as {edit.field}.')
-                row = self._member(db, edit.customer)
-                if row is None or row["arm"] == CONTROL:
-                    raise ChurnError(
-                        f'"{edit.customer}" is not in the contact group: do not contact.'
-                    )
-                current = row[edit.field]
-                if current in (edit.seen, edit.value):
-                    self._set(db, row, edit.field, edit.value, author)
-                elif edit.field == "notes":
-                    self._set(
-                        db, row, "notes", "\n".join(filter(None, (current, edit.value))), author
-                    )
-                else:
-                    self._log(db, row, edit.field, f"{edit.value} (not applied)", author)
-                    refused.append(edit)
-        return refused
+    def members(self, known: Sequence[Fact] | None = None) -> pd.DataFrame:
+        """The assignments with the queue and outcome fields, from its facts or from ``known``."""
+        assigned = self.assignments()
+        told = facts.by_customer(self.facts() if known is None else known)
+        states = [
+            {"owner": agent, "offer": offer} | facts.state(told.get(customer, ()))
+            for customer, agent, offer in zip(
+                assigned.customer, assigned.agent, assigned.assigned_offer, strict=True
+            )
+        ]
+        kinds = dict.fromkeys(QUEUE_FIELDS, "str") | dict.fromkeys(OUTCOME_FIELDS, "float")
+        fields = pd.DataFrame(states, columns=[*kinds, "disputed"]).astype(kinds)
+        return assigned.join(fields)
 
-    def record(self, outcomes: pd.DataFrame, author: str) -> int:
-        """Store the known cells of ``outcomes``, indexed by customer; returns how many changed."""
-        changed = 0
-        with self.workspace.transaction() as db:
-            for customer, cells in outcomes.to_dict("index").items():
-                row = self._member(db, customer)
-                for field in OUTCOME_FIELDS:
-                    if pd.notna(cells.get(field)):
-                        value = cells[field] if field == "realised_value" else int(cells[field])
-                        changed += self._set(db, row, field, value, author)
-                if (
-                    cells.get("churned") == 1
-                    and row["arm"] == CONTACT
-                    and row["status"] in UNFINISHED
-                ):
-                    self._set(db, row, "status", "left", author)
-        return changed
+    def member(self, customer: str) -> dict[str, Any] | None:
+        """One member's arm and fields; a field that nobody has filled may be absent."""
+        rows = self.workspace.query(
+            "SELECT arm, agent AS owner, assigned_offer AS offer FROM members "
+            "WHERE campaign = ? AND customer = ?",
+            self.name,
+            customer,
+        )
+        if not rows:
+            return None
+        told = facts.by_customer(ledger.of_member(self.workspace, self.name, customer))
+        return dict(rows[0]) | facts.state(told.get(customer, ()))
 
-    def close(self, author: str) -> None:
-        self.workspace.query("UPDATE campaigns SET closed = 1 WHERE name = ?", self.name)
-        self.workspace.log(author, f"Closed campaign {self.name}")
+    def features(self) -> pd.DataFrame | None:
+        """The members' columns on the day of assignment; None if the campaign kept none."""
+        sql = "SELECT parquet FROM member_features WHERE campaign = ?"
+        rows = self.workspace.query(sql, self.name)
+        return pd.read_parquet(io.BytesIO(rows[0][0])) if rows else None
 
-    def _member(self, db: sqlite3.Connection, customer: str) -> Any:
-        sql = "SELECT * FROM members WHERE campaign = ? AND customer = ?"
-        return db.execute(sql, (self.name, customer)).fetchone()
+    def heading(self, kind: ledger.Kind, source: str, author: str) -> ledger.Heading:
+        return ledger.Heading(kind, source, author, self.lineage, self.base, campaign=self.name)
 
-    def _set(self, db: sqlite3.Connection, row: Any, field: str, value: Any, author: str) -> bool:
-        if row[field] == value:
-            return False
-        sql = f"UPDATE members SET {field} = ? WHERE campaign = ? AND customer = ?"
-        db.execute(sql, (value, self.name, row["customer"]))
-        self._log(db, row, field, value, author)
-        return True
 
-    def _log(self, db: sqlite3.Connection, row: Any, field: str, value: Any, author: str) -> None:
-        entry = (self.name, now(), author, row["customer"], field, row[field], value)
-        db.execute("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?)", entry)
+def as_listed(members: pd.DataFrame) -> pd.DataFrame:
+    """The members' rows of the worklist, as it was when the campaign started."""
+    return pd.DataFrame(map(json.loads, members.frozen), members.index)
 
 
 def check_name(workspace: Workspace, name: str) -> None:
     if not name.strip():
         raise ChurnError("A campaign needs a name.")
     if workspace.query("SELECT 1 FROM campaigns WHERE name = ?", name.strip()):
-        raise ChurnError(f'There is already a campaign "{name}". Choose another name.')
+        raise ChurnError(
+            f'There is already a campaign "{name}". Choose another name, or get its call list '
+            "from the Outcomes page or `churn campaigns`."
+        )
 
 
-def create(
-    dataset: Dataset, name: str, terms: Terms, listed: pd.DataFrame, control: Iterable[bool]
-) -> Campaign:
-    workspace, name = dataset.workspace, name.strip()
-    records = json.loads(listed.to_json(orient="records", date_format="iso", double_precision=15))
-    rows = [
-        (
-            name,
-            str(record[terms.id_column]),
-            position,
-            CONTROL if held else CONTACT,
-            json.dumps(record),
-            None if held else record.get("agent"),
-        )
-        for position, (record, held) in enumerate(zip(records, control, strict=True))
-    ]
-    with workspace.transaction() as db:
-        # Checked under the write lock, so that two people cannot freeze the same customers.
-        check_name(workspace, name)
-        if taken := {row[1] for row in rows} & in_open_campaigns(dataset, CONTROL).keys():
-            raise ChurnError(
-                f"Customer {quoted(taken, 3)} just joined a control group. Reload the list."
-            )
-        db.execute(
-            "INSERT INTO campaigns VALUES (?, ?, ?, ?, 0)",
-            (name, dataset.lineage, dataset.base, terms.model_dump_json()),
-        )
-        db.executemany(
-            "INSERT INTO members (campaign, customer, position, arm, frozen, owner) VALUES (?, ?, "
-            "?, ?, ?, ?)",
-            rows,
-        )
-    workspace.log(terms.author, f"Froze campaign {name}")
-    return find(workspace, name)
+@dataclass(frozen=True)
+class Roster:
+    """Three tables with a row for each member: as listed, as assigned, and their features."""
+
+    listed: pd.DataFrame
+    assigned: pd.DataFrame
+    features: pd.DataFrame
+
+
+def add(db: sqlite3.Connection, dataset: Dataset, name: str, terms: Terms, roster: Roster) -> None:
+    """Store a campaign within the caller's transaction."""
+    rows = roster.listed.to_json(orient="records", date_format="iso", double_precision=15)
+    members = roster.assigned.assign(
+        campaign=name,
+        customer=roster.listed[terms.id_column].astype("str"),
+        position=range(len(roster.listed)),
+        frozen=[json.dumps(row) for row in json.loads(rows)],
+    )
+    db.execute(
+        "INSERT INTO campaigns (name, lineage, base, terms) VALUES (?, ?, ?, ?)",
+        (name, dataset.lineage, dataset.base, terms.model_dump_json()),
+    )
+    db.executemany(
+        f"INSERT INTO members ({', '.join(members)}) VALUES ({', '.join('?' * members.shape[1])})",
+        members.astype(object).where(members.notna(), None).itertuples(index=False),
+    )
+    db.execute(
+        "INSERT INTO member_features VALUES (?, ?)", (name, roster.features.to_parquet(index=False))
+    )
+    ledger.touch(db)
+
+
+def set_closed(db: sqlite3.Connection, name: str, closed: bool, by: int | None = None) -> None:
+    db.execute("UPDATE campaigns SET closed = ?, closed_by = ? WHERE name = ?", (closed, by, name))
+    ledger.touch(db)
 
 
 def everything(workspace: Workspace) -> list[Campaign]:
@@ -188,10 +167,14 @@ def everything(workspace: Workspace) -> list[Campaign]:
             workspace,
             row["name"],
             row["lineage"],
+            row["base"],
             Terms.model_validate_json(row["terms"]),
-            bool(row["closed"]),
+            bool(row["shut"]),
+            row["closed_by"],
         )
-        for row in workspace.query("SELECT * FROM campaigns ORDER BY rowid DESC")
+        for row in workspace.query(
+            f"SELECT *, {_CLOSED} AS shut FROM campaigns ORDER BY rowid DESC"
+        )
     ]
 
 
@@ -202,21 +185,15 @@ def of_dataset(dataset: Dataset) -> list[Campaign]:
 def find(workspace: Workspace, name: str) -> Campaign:
     campaigns = {campaign.name: campaign for campaign in everything(workspace)}
     if name not in campaigns:
-        remedy = f"There are {quoted(campaigns, 10)}." if campaigns else "Freeze a worklist first."
+        remedy = f"There are {quoted(campaigns, 10)}." if campaigns else "Start one first."
         raise ChurnError(f'There is no campaign "{name}". {remedy}')
     return campaigns[name]
 
 
-def open_names(dataset: Dataset) -> tuple[str, ...]:
-    """Members never change, so these names identify who is taken."""
-    sql = "SELECT name || ':' || rowid FROM campaigns WHERE base = ? AND NOT closed"
-    return tuple(row[0] for row in dataset.workspace.query(sql, dataset.base))
-
-
-def in_open_campaigns(dataset: Dataset, arm: str) -> dict[str, str]:
-    """The campaign of each customer in this arm of an open one."""
-    sql = (
-        "SELECT customer, name FROM members JOIN campaigns ON campaign = name "
-        "WHERE base = ? AND NOT closed AND arm = ?"
+def open_members(workspace: Workspace, base: str) -> list[sqlite3.Row]:
+    """The ``customer``, ``arm`` and ``campaign`` of all in an open one, the latest one first."""
+    return workspace.query(
+        "SELECT customer, arm, campaign FROM members JOIN campaigns ON campaign = name "
+        f"WHERE base = ? AND NOT {_CLOSED} ORDER BY campaigns.rowid DESC",
+        base,
     )
-    return {row[0]: row[1] for row in dataset.workspace.query(sql, dataset.base, arm)}

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,6 @@ from typing import IO, Any
 import pandas as pd
 
 from churn_core._types import Array
-from churn_core.data.names import column_key
 from churn_core.data.options import Choices
 from churn_core.data.prepare import Prepared, Profile
 from churn_core.data.roles import Roles
@@ -22,6 +21,7 @@ from churn_core.data.sources import Source
 from churn_core.errors import ChurnError
 from churn_core.history import sources
 from churn_core.history.log import FOLDER, Examples, LogFiles
+from churn_core.workspace import customer_bases
 from churn_core.workspace import sources as saved_sources
 from churn_core.workspace.drafts import atomic
 from churn_core.workspace.store import Workspace, now
@@ -100,10 +100,8 @@ class Dataset:
 
     @property
     def base(self) -> str:
-        """Equal for datasets whose ids may name the same customers."""
-        if self.synthetic or self.roles.id is None:
-            return f"lineage:{self.lineage}"
-        return f"id:{column_key(self.roles.id)}"
+        """Equal for datasets whose ids name the same customers."""
+        return customer_bases.of_lineage(self.workspace, self.lineage)
 
     @cached_property
     def prepared(self) -> Prepared:
@@ -154,6 +152,8 @@ def save(workspace: Workspace, prepared: Prepared, origin: Origin) -> Dataset:
             store_upload(workspace, name, stream).relative_to(workspace.root)
             for name, stream in origin.source.copies()
         ]
+        if origin.lineage is None and not origin.synthetic:
+            customer_bases.choose(workspace, key, prepared, _real_customers(workspace))
         workspace.insert(
             "datasets",
             id=key,
@@ -170,6 +170,15 @@ def save(workspace: Workspace, prepared: Prepared, origin: Origin) -> Dataset:
         saved_sources.save(workspace, dataset.lineage, saved)
     vars(dataset)["prepared"] = prepared
     return dataset
+
+
+def _real_customers(workspace: Workspace) -> Iterator[tuple[str, Prepared]]:
+    """The base and rows of each lineage's latest real dataset, the latest first."""
+    real = (load(workspace, key) for key in names(workspace))
+    latest = {dataset.lineage: dataset for dataset in real if not dataset.synthetic}
+    while latest:
+        _, dataset = latest.popitem()
+        yield dataset.base, dataset.prepared
 
 
 def keep_log(log: LogFiles, folder: Path) -> None:

@@ -9,6 +9,8 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from churn_core.workspace.ledger_migration import to_ledger
+
 Step = str | Callable[[sqlite3.Connection, Path], None]
 
 _FORMAT_1: Sequence[Step] = (
@@ -90,6 +92,42 @@ _FORMAT_2: Sequence[Step] = (
         id INTEGER PRIMARY KEY AUTOINCREMENT, lineage TEXT NOT NULL, run TEXT NOT NULL
     )
     """,
+    # Customers' state becomes a ledger. A member keeps only what was drawn at the start.
+    """
+    CREATE TABLE customer_bases (lineage TEXT PRIMARY KEY, base TEXT NOT NULL);
+    CREATE TABLE entries (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL, source TEXT NOT NULL,
+        author TEXT NOT NULL, at TEXT NOT NULL, lineage TEXT NOT NULL, base TEXT NOT NULL,
+        campaign TEXT REFERENCES campaigns ON DELETE CASCADE,
+        batch TEXT REFERENCES batches ON DELETE CASCADE,
+        replaced INTEGER NOT NULL DEFAULT 0, withdrawn_at TEXT, withdrawn_by TEXT
+    );
+    CREATE TABLE facts (
+        entry INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE, customer TEXT NOT NULL,
+        field TEXT NOT NULL, value, basis TEXT NOT NULL,
+        campaign TEXT REFERENCES campaigns ON DELETE CASCADE
+    );
+    CREATE INDEX facts_of_entry ON facts (entry);
+    CREATE INDEX facts_of_member ON facts (campaign, customer);
+    CREATE TABLE member_features (
+        campaign TEXT PRIMARY KEY REFERENCES campaigns ON DELETE CASCADE, parquet BLOB NOT NULL
+    );
+    ALTER TABLE campaigns ADD COLUMN closed_by INTEGER;
+    ALTER TABLE members RENAME TO old_members;
+    CREATE TABLE members (
+        campaign TEXT NOT NULL REFERENCES campaigns ON DELETE CASCADE, customer TEXT NOT NULL,
+        position INTEGER NOT NULL, arm TEXT NOT NULL, frozen TEXT NOT NULL, agent TEXT,
+        assigned_offer TEXT, propensity REAL NOT NULL, inclusion REAL NOT NULL,
+        PRIMARY KEY (campaign, customer)
+    );
+    INSERT INTO members SELECT campaign, customer, position, arm, frozen,
+        json_extract(frozen, '$.agent'), NULL,
+        1.0 * count(*) OVER (PARTITION BY campaign, arm) / count(*) OVER (PARTITION BY campaign), 1
+    FROM old_members;
+    DROP TABLE old_members
+    """,
+    to_ledger,
+    "DROP TABLE changes",
 )
 
 MIGRATIONS = (_FORMAT_1, _FORMAT_2)

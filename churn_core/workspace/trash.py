@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
-from churn_core.workspace import drafts
+from churn_core.workspace import drafts, ledger
 from churn_core.workspace.store import Workspace, now
 
 DAYS_KEPT = 30
@@ -87,6 +87,7 @@ def _purge_dataset(db: sqlite3.Connection, key: str) -> None:
     db.execute("DELETE FROM trash WHERE id = ?", (key,))
     _delete_rows_about(db, "dataset", key)
     if not db.execute("SELECT 1 FROM datasets WHERE lineage = ?", (lineage,)).fetchone():
+        ledger.keep_do_not_contact(db, lineage)
         _delete_rows_about(db, "lineage", lineage)
     # The first dataset of a lineage lends it its id, so its settings may still be in use.
     for owner in {key, lineage}:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from churn_core.workflows.actor import Actor
 from churn_core.workflows.population import Population
-from churn_core.workflows.retain import outcomes, playbook
+from churn_core.workflows.retain import call_queue, outcomes, playbook
 from churn_core.workspace import (
     batches,
     campaigns,
@@ -36,8 +37,8 @@ def snapshot(workspace):
         }
     for campaign in campaigns.everything(workspace):
         found[campaign.name] = [
-            len(outcomes.call_list(campaign)),
-            len(campaign.changes()),
+            len(call_queue.calls(campaign, Actor.local())),
+            len(call_queue.change_log(campaign, Actor.local())),
             outcomes.measure([campaign]).contact.churners,
         ]
     return found

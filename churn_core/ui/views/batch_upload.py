@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +13,19 @@ from churn_core.data import export
 from churn_core.data.options import ReadOptions
 from churn_core.data.sources.raw import Files
 from churn_core.data.wording import count
-from churn_core.ui.shell.cache import memo, shared
+from churn_core.ui.shell.cache import key_of, memo, shared
 from churn_core.ui.shell.session import Session, flash
+from churn_core.ui.views import changes
 from churn_core.ui.widgets import draw
 from churn_core.ui.widgets.text import errors_shown, note, say, warnings_of
 from churn_core.workflows.operate import batch_upload, score
 from churn_core.workflows.operate.score import BatchSource
 from churn_core.workflows.population import Population
-from churn_core.workspace import batches, campaigns
+from churn_core.workflows.retain import call_queue, contact
+from churn_core.workflows.retain.changes import of_dataset
+from churn_core.workspace import batches
 from churn_core.workspace.datasets import safe_name
+from churn_core.workspace.ledger import Kind
 
 DATE_ORDERS = {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
 
@@ -38,57 +43,71 @@ def on_disk(uploads: list[Any]) -> Iterator[list[Path]]:
         yield paths
 
 
-def ask_about_absence(key: str) -> bool | None:
-    answers = {"They have left": True, "We cannot tell": False}
-    return answers.get(
-        st.radio(
-            "If a customer is missing from this file:", answers, None, key=key, horizontal=True
-        )
-        or ""
-    )
-
-
 def upload(session: Session, weekly: bool) -> Population | None:
-    """The file's customers, on the run in which it is taken in."""
+    """Show what a file would change. Returns its customers, on the run in which it is taken in."""
+    name, right = f"batch-{weekly}", batch_upload.upload_right(session.actor)
     uploads = session.uploader(
         "This week's customer file" if weekly else "A customer file; it needs no target",
+        right,
         accept_multiple_files=True,
-        key=f"later-{weekly}",
+        key=changes.uploader_key(name),
     )
     if not uploads:
+        st.session_state.pop(name, None)
         return None
-    absent_left = ask_about_absence("weekly-absence") if weekly else False
-    with st.container(horizontal=True):
-        go = session.button(
-            "Update everything" if weekly else "Score the file", absent_left is None, type="primary"
-        )
-        with st.popover("Reading options"):
-            options = {
-                "encoding": st.text_input("Encoding", placeholder="Detected") or None,
-                "decimal": st.selectbox("Decimal mark", [".", ","], None, placeholder="Detected"),
-                "date_order": st.selectbox(
-                    "Dates", DATE_ORDERS, None, DATE_ORDERS.__getitem__, placeholder="Detected"
-                ),
-            }
-            as_of = st.date_input("As-of date", None)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        absent_left = _ask_about_absence(uploads[0].file_id) if weekly else False
+        options, as_of = _reading_options()
     if absent_left is None:
-        note("Answer the question above to go on.")
-    if go:
-        routine = batch_upload.Weekly(bool(absent_left), session.user) if weekly else None
-        with errors_shown(), st.spinner("Reading and scoring…"), on_disk(uploads) as paths:
-            return shared(
-                batch_upload.take_in(
-                    session.model,
-                    BatchSource(Files.of(*paths), ReadOptions.model_validate(options), as_of),
-                    routine,
-                )
-            )
+        note("Answer the question to see what the file would change.")
+        return None
+    with errors_shown():
+        files = [upload.file_id for upload in uploads]
+        revision = contact.revision(session.dataset)
+        key = key_of((session.model.id, files, options, as_of, absent_left, revision))
+        if st.session_state.get(name, [None])[0] != key:
+            with st.spinner("Reading…"), on_disk(uploads) as paths:
+                source = BatchSource(Files.of(*paths), options, as_of)
+                routine = batch_upload.Weekly(absent_left) if weekly else None
+                batch = batch_upload.read(session.model, source, routine)
+                st.session_state[name] = key, batch_upload.preview(session.model, batch)
+        planned = st.session_state[name][1]
+        confirmed = changes.show(planned.consequences, name)
+        if weekly:
+            warnings_of(planned.people.batch.summary.findings)
+        label = "Update everything" if weekly else "Score the file"
+        if session.button(label, not confirmed, right, type="primary", key=f"apply-{key}"):
+            with st.spinner("Scoring…"):
+                people = batch_upload.apply(planned, session.actor)
+            changes.clear_uploader(name)
+            return people
     return None
+
+
+def _ask_about_absence(key: str) -> bool | None:
+    answers = {"They have left": True, "We cannot tell": False}
+    answer = st.radio(
+        "If a customer is missing from this file:", answers, None, key=key, horizontal=True
+    )
+    return answers[answer] if answer else None
+
+
+def _reading_options() -> tuple[ReadOptions, date | None]:
+    with st.popover("Reading options"):
+        options = {
+            "encoding": st.text_input("Encoding", placeholder="Detected") or None,
+            "decimal": st.selectbox("Decimal mark", [".", ","], None, placeholder="Detected"),
+            "date_order": st.selectbox(
+                "Dates", DATE_ORDERS, None, DATE_ORDERS.__getitem__, placeholder="Detected"
+            ),
+        }
+        return ReadOptions.model_validate(options), st.date_input("As-of date", None)
 
 
 def score_tab(session: Session) -> None:
     if (taken := upload(session, weekly=False)) and taken.batch:
         st.session_state["scored"] = taken.batch.id
+        flash("The file is scored.")
     files = {batch.id: batch for batch in batches.of_dataset(session.dataset)}
     if not files:
         return
@@ -96,44 +115,55 @@ def score_tab(session: Session) -> None:
     people = shared(Population(session.model, batch))
     say(f"{batch.name}: {people.flagged.sum():,} of {count(len(people.table), 'row')} are flagged.")
     warnings_of(batch.summary.findings)
-    controls = list(campaigns.in_open_campaigns(session.dataset, campaigns.CONTROL))
     with st.container(horizontal=True):
         draw.file(
-            lambda: export.csv_bytes(score.of_population(people, controls)),
+            lambda: export.csv_bytes(score.of_population(people)),
             "Download the scores",
             "scores.csv",
             type="primary",
         )
         draw.file(
-            lambda: export.xlsx_bytes({"Scores": score.of_population(people, controls)}),
+            lambda: export.xlsx_bytes({"Scores": score.of_population(people)}),
             "As Excel",
             "scores.xlsx",
         )
     note(*(finding.message for finding in batch.summary.findings if finding.severity == "info"))
+    _withdrawal(session, Kind.SCORED, "a scored file")
 
 
 def weekly_tab(session: Session) -> None:
     note(
         "One upload rescores everyone, drops leavers, records outcomes in open campaigns and "
-        "carries over unfinished calls."
+        "carries over unfinished calls. You see what it would change first."
     )
     if upload(session, weekly=True):
         flash("The customer list is up to date.")
-    if (batch := session.people.batch) is None:
+    people = session.people
+    if (batch := people.batch) is None:
         return
-    fresh = memo(batch_upload.newly_at_risk, session.people)
+    fresh = memo(batch_upload.newly_at_risk, people)
     say(f"The current list is {batch.name}, uploaded on {batch.created[:10]}.")
     warnings_of(batch.summary.findings)
     draw.figures(
         {
-            "Active customers": f"{len(session.people.by_risk):,}",
+            "Active customers": f"{len(people.by_risk):,}",
             "Left since the last list": f"{batch.summary.leavers:,}",
             "Newly at risk": f"{len(fresh):,}",
-            "Calls carried over": f"{batch_upload.unfinished_calls(session.model):,}",
+            "Calls carried over": f"{call_queue.unfinished(session.dataset, session.actor):,}",
         }
     )
-    controls = campaigns.in_open_campaigns(session.dataset, campaigns.CONTROL)
-    fresh = fresh[~fresh[session.people.ids.name].isin(list(controls))]
-    if len(fresh):
-        draw.customer_table(session, fresh.head(500), "Newly at risk")
-        draw.download(fresh, "newly at risk")
+    _withdrawal(session, Kind.LIST, "an upload")
+    if len(open_to := contact.allowed(people, fresh)):
+        say(f"Of those newly at risk, {len(open_to):,} may be contacted.")
+        draw.customer_table(session, open_to.head(500), "Newly at risk")
+        draw.file(
+            lambda: export.csv_bytes(contact.allowed(people, fresh)),
+            "CSV",
+            "newly at risk.csv",
+            type="tertiary",
+        )
+
+
+def _withdrawal(session: Session, kind: Kind, noun: str) -> None:
+    entries = of_dataset(session.dataset, [kind])
+    changes.withdrawal(session, entries, noun, batch_upload.upload_right(session.actor))

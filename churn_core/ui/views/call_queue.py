@@ -6,147 +6,165 @@ import pandas as pd
 import streamlit as st
 
 from churn_core.data import export
+from churn_core.retention.facts import QUEUE_FIELDS, STATUSES, UNFINISHED
 from churn_core.ui.shell.session import Session
 from churn_core.ui.widgets import draw
 from churn_core.ui.widgets.text import errors_shown, note, warn
-from churn_core.workflows.retain import (
-    call_sheets,
-    customers,
-    outcomes,
-)
-from churn_core.workspace.campaigns import (
-    CONTACT,
-    CONTROL,
-    QUEUE_FIELDS,
-    STATUSES,
-    UNFINISHED,
-    Campaign,
-    Edit,
-)
+from churn_core.workflows.actor import Right
+from churn_core.workflows.retain import call_queue, call_sheets, customers
+from churn_core.workflows.retain.call_queue import ANSWERS, Edit
+from churn_core.workspace.campaigns import Campaign, as_listed
 
 _MOST_ROWS = 1000
-_ANSWERS = {1: "yes", 0: "no"}
+_EVERYONE = "Every owner"
+Rows = dict[int, dict[str, Any]]
 
 
 def show(session: Session, campaign: Campaign) -> None:
-    members = campaign.members()
-    members = members[members.arm == CONTACT]
     with st.container(horizontal=True, vertical_alignment="center"):
-        unfinished = st.toggle("Unfinished calls only", not campaign.closed)
-        owner = st.selectbox(
-            "Owner",
-            sorted(members.owner.dropna().unique()),
-            None,
-            placeholder="Every owner",
-            label_visibility="collapsed",
-            width=180,
+        queue = of_chosen_owner(session, campaign)
+        unfinished = st.toggle(
+            "Unfinished only",
+            not campaign.closed,
+            key=f"unfinished-{campaign.name}",
+            persist_state="session",
         )
         st.button("Refresh", icon=":material/refresh:", on_click=_start_over)
-        draw.file(
-            lambda: call_sheets.workbook(outcomes.call_list(campaign)),
-            "Call list",
-            "call list.xlsx",
-        )
-        draw.file(
-            lambda: export.csv_bytes(outcomes.call_list(campaign, CONTROL)),
-            "Control group",
-            "do not contact.csv",
-            help="For your do-not-contact systems.",
-        )
-    wanted = members[
-        (members.status.isin(UNFINISHED) | (not unfinished))
-        & ((members.owner == owner) | (owner is None))
-    ]
-    view = (campaign.name, unfinished, owner, session.masked, st.session_state.get("queue-round"))
-    key = f"queue-{hash(view)}"
-    # The editor forgets its edits when its data changes, so it keeps the rows that it opened with.
-    if key not in st.session_state:
-        rows = wanted.head(_MOST_ROWS).reset_index(drop=True)
-        st.session_state["queue"] = (
-            rows,
-            rows.astype(object).where(rows.notna(), None).to_dict("index"),
-        )
-    rows, seen = st.session_state["queue"]
+        _downloads(session, campaign)
+    # Those who left stay among the finished calls, so that a wrong "left" can be put right.
+    barred = (queue.barred != "") & (queue.status != "left")
+    wanted = queue[~barred & (queue.status.isin(UNFINISHED) | (not unfinished))]
     warn(st.session_state.pop("queue-conflict", None))
+    # The editor forgets its edits when its data changes, so it keeps the rows that it opened with.
+    view = (campaign.name, unfinished, tuple(queue.customer[~barred]), session.masked)
+    key = f"queue-{hash(view)}-{st.session_state.get('queue-round')}"
+    if key not in st.session_state:
+        st.session_state["queue"] = wanted.head(_MOST_ROWS).reset_index(drop=True), {}
+    rows, saved = st.session_state["queue"]
     if rows.empty:
         note("No calls are left here.")
         return
+    _editor(session, campaign, rows, saved, key)
+    note(
+        f"{len(rows):,} calls shown, of {len(queue):,}. Changes are saved at once and logged.",
+        *(f"Left out: {n:,} {why}." for why, n in queue.barred[barred].value_counts().items()),
+    )
 
+
+def of_chosen_owner(session: Session, campaign: Campaign) -> pd.DataFrame:
+    """The calls that this person may see; where they have several owners, the chosen one's."""
+    queue = call_queue.calls(campaign, session.actor)
+    if call_queue.only_own(session.actor) or queue.owner.isna().all():
+        return queue
+    owner = st.selectbox(
+        "Owner",
+        [_EVERYONE, *sorted(queue.owner.dropna().unique())],
+        label_visibility="collapsed",
+        width=200,
+        key=f"owner-{campaign.name}",
+        persist_state="session",
+    )
+    return queue if owner == _EVERYONE else queue[queue.owner == owner]
+
+
+def identity_columns(listed: pd.DataFrame) -> list[str]:
+    """The id column and the contact columns of a call list."""
+    return list(listed.columns[: listed.columns.get_loc("churn_probability")])
+
+
+def conflict_message(refused: Edit) -> str:
+    return (
+        f'Someone else had just changed that {refused.field}, so "{refused.value}" was logged but '
+        "not applied. Their value stands; enter yours again in the call queue to replace it."
+    )
+
+
+def _downloads(session: Session, campaign: Campaign) -> None:
+    actor = session.actor
+
+    def calls() -> bytes:
+        return call_sheets.workbook(call_queue.call_list(campaign, actor))
+
+    if call_queue.only_own(actor):
+        draw.file(calls, "Call list", "call list.xlsx", Right.RECORD_CALLS)
+        return
+    draw.file(calls, "Call list", "call list.xlsx")
+    draw.file(
+        lambda: export.csv_bytes(call_queue.control_list(campaign, actor)),
+        "Control group",
+        "do not contact.csv",
+    )
+
+
+def _editor(
+    session: Session, campaign: Campaign, rows: pd.DataFrame, saved: Rows, key: str
+) -> None:
     def save() -> None:
+        edits = _edits(rows, st.session_state[key]["edited_rows"], saved)
         with errors_shown():
-            _save(session, campaign, st.session_state[key]["edited_rows"], seen)
+            if refused := call_queue.edit(campaign, edits, session.actor):
+                st.session_state["queue-conflict"] = conflict_message(refused[0])
+                _start_over()
 
     table = _table(session, campaign, rows)
-    config = draw.column_config(
-        table, session.preferences.currency, session.dataset.profile.formats
-    ) | {
+    config = draw.column_config(table, verbatim=session.dataset.profile.formats) | {
         "status": st.column_config.SelectboxColumn("Status", options=STATUSES, required=True),
         "callback": st.column_config.DateColumn("Call back on"),
-        "accepted": st.column_config.SelectboxColumn("Accepted", options=list(_ANSWERS.values())),
+        "accepted": st.column_config.SelectboxColumn("Accepted", options=list(ANSWERS.values())),
+        "notes": st.column_config.TextColumn("Notes", width="medium"),
     }
-    locked = session.read_only or [name for name in table.columns if name not in QUEUE_FIELDS]
+    open_to = set(QUEUE_FIELDS) - ({"owner"} if session.refusal(Right.RUN_CAMPAIGNS) else set())
     st.data_editor(
         table,
         hide_index=True,
         column_config=config,
-        disabled=locked,
+        disabled=bool(session.refusal(Right.RECORD_CALLS)) or list(set(table) - open_to),
         key=key,
         on_change=save,
         placeholder="",
         height=390,
     )
-    note(
-        f"{len(rows):,} of {len(wanted):,} calls shown. Changes are saved at once and logged. "
-        "The control group is never here."
-    )
 
 
 def _table(session: Session, campaign: Campaign, rows: pd.DataFrame) -> pd.DataFrame:
-    listed = outcomes.as_listed(rows).drop(
-        columns=["agent", "rule", "cost", "customer_value"], errors="ignore"
-    )
-    who = list(listed.columns[: listed.columns.get_loc("churn_probability")])
+    """Who to call and what was recorded. Actions and reasons are on "Next call" and in the list."""
+    listed = as_listed(rows)
+    who = listed[identity_columns(listed)[:3]]
     if session.masked:
-        listed = customers.mask(listed, [campaign.terms.id_column], who)
-    fields = (
-        rows[list(QUEUE_FIELDS)]
-        .astype("str")
-        .assign(
-            callback=pd.to_datetime(rows.callback),
-            accepted=rows.accepted.map(_ANSWERS).astype("str"),
-        )
+        who = customers.mask(who, [campaign.terms.id_column], list(who))
+    fields = rows[list(QUEUE_FIELDS)].assign(
+        callback=pd.to_datetime(rows.callback),
+        accepted=rows.accepted.map(ANSWERS).astype("str"),
+        churn_probability=listed.churn_probability.round(2),
     )
-    return pd.concat(
-        [
-            listed[who].rename(columns=lambda n: f"{n} (file)" if n in QUEUE_FIELDS else n),
-            fields,
-            listed.drop(columns=who),
-        ],
-        axis=1,
-    )
+    if session.masked:
+        fields = fields.drop(columns="notes")
+    return who.join(fields, suffixes=(" (file)", ""))
 
 
-def _save(
-    session: Session,
-    campaign: Campaign,
-    edited: dict[int, dict[str, Any]],
-    seen: dict[int, dict[str, Any]],
-) -> None:
+def _edits(rows: pd.DataFrame, edited: Rows, saved: Rows) -> list[Edit]:
+    """What differs from the last save, which is noted in ``saved``.
+
+    The editor stops reporting a cell that is put back, so every cell once saved is looked at.
+    """
     edits = []
-    for position, cells in edited.items():
-        row = seen[int(position)]
-        for field, typed in cells.items():
-            value = {"yes": 1, "no": 0}.get(typed) if field == "accepted" else typed or None
-            value = str(value)[:10] if field == "callback" and value else value
-            if value != row[field]:
-                edits.append(Edit(row["customer"], field, row[field], value))
-                row[field] = value
-    if refused := campaign.edit([] if session.read_only else edits, session.user):
-        st.session_state["queue-conflict"] = (
-            f'Someone else had just changed that {refused[0].field}, so "{refused[0].value}" was '
-            "logged but not applied. Their value is shown now; enter yours again to replace it."
-        )
-        _start_over()
+    for position in edited.keys() | saved.keys():
+        first = {name: None if pd.isna(cell) else cell for name, cell in rows.loc[position].items()}
+        typed = {name: _stored(name, cell) for name, cell in edited.get(position, {}).items()}
+        last = first | saved.get(position, {})
+        edits += [
+            Edit(rows.customer[position], field, last[field], value)
+            for field, value in (first | typed).items()
+            if value != last[field]
+        ]
+        saved[position] = typed
+    return edits
+
+
+def _stored(field: str, typed: Any) -> Any:
+    if field == "accepted":
+        return {word: value for value, word in ANSWERS.items()}.get(typed)
+    return str(typed)[:10] if field == "callback" and typed else typed or None
 
 
 def _start_over() -> None:

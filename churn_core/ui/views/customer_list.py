@@ -2,7 +2,6 @@
 
 import math
 
-import numpy as np
 import streamlit as st
 
 from churn_core._types import Array
@@ -13,8 +12,7 @@ from churn_core.ui.views import card
 from churn_core.ui.widgets import conditions, draw
 from churn_core.ui.widgets.text import note, warn
 from churn_core.workflows.population import Population
-from churn_core.workflows.retain import customers, do_not_contact
-from churn_core.workspace import campaigns
+from churn_core.workflows.retain import contact, customers
 
 _PAGE_ROWS = 50
 
@@ -22,16 +20,7 @@ _PAGE_ROWS = 50
 def show(session: Session) -> None:
     people, search = _search(session)
     rows = memo(customers.find, people, search)
-    barred = dict.fromkeys(
-        do_not_contact.entries(session.dataset), "Do not contact: on the do-not-contact list"
-    )
-    controls = campaigns.in_open_campaigns(session.dataset, campaigns.CONTROL)
-    barred |= {
-        customer: f"Do not contact: in the control group of {name}"
-        for customer, name in controls.items()
-    }
-    found = people.rows_of(list(barred))
-    by_row = dict(zip(found.tolist(), barred.values(), strict=True))
+    by_row = memo(contact.warnings, people, contact.revision(session.dataset))
     listing, chosen = st.columns([2, 3])
     with listing:
         page = _list(session, people, search, rows, by_row)
@@ -111,7 +100,7 @@ def _list(
         note(f"{len(rows):,} found. Click one for their card.")
         draw.file(
             lambda: export.csv_bytes(
-                customers.listing(people, rows[~np.isin(rows, list(barred))], extra)
+                contact.allowed(people, customers.listing(people, rows, extra))
             ),
             "CSV",
             "customers.csv",

@@ -1,16 +1,24 @@
 """The Outcomes page's tabs."""
 
+from collections.abc import Iterator
+
 import streamlit as st
 
 from churn_core.charts import data, retention, style
-from churn_core.data.sources.raw import Files
+from churn_core.data import export
+from churn_core.data.wording import count
 from churn_core.ui.shell.session import Session, flash
-from churn_core.ui.views import assumptions
-from churn_core.ui.views.batch_upload import ask_about_absence, on_disk
+from churn_core.ui.views import assumptions, changes
 from churn_core.ui.widgets import draw
-from churn_core.ui.widgets.text import errors_shown, note, say
-from churn_core.workflows.retain import outcomes
+from churn_core.ui.widgets.text import errors_shown, note, say, warn
+from churn_core.workflows.actor import Right
+from churn_core.workflows.retain import call_queue, campaign_state, customers, outcomes
+from churn_core.workflows.retain.changes import of_dataset
 from churn_core.workspace.campaigns import Campaign
+from churn_core.workspace.ledger import Kind
+
+_POOLED = "All campaigns, pooled"
+_MOST_EDITS = 200
 
 
 def effect(session: Session, result: outcomes.Result) -> None:
@@ -36,19 +44,7 @@ def effect(session: Session, result: outcomes.Result) -> None:
                 data.rates(retention.arms(result.contact, result.control)), "Churn in each group"
             )
         say(result.interval)
-        note(
-            f"Groups are compared as assigned: {result.contact.customers:,} contact "
-            f"and {result.control.customers:,} control customers.",
-            f"Without an outcome: {result.contact.missing:,} and {result.control.missing:,}."
-            * bool(result.contact.missing + result.control.missing),
-            f"A drop of {100 * result.detectable:.0f} points or more would show; "
-            "pool campaigns to see smaller ones."
-            if result.detectable
-            else None,
-            None
-            if result.recorded_value is None
-            else f"Value recorded in your files: {session.money(result.recorded_value)}.",
-        )
+        note(*_caveats(session, result))
     with right:
         if not result.acceptance.empty:
             draw.chart(
@@ -57,43 +53,88 @@ def effect(session: Session, result: outcomes.Result) -> None:
                 ),
                 "Acceptance by action",
             )
-        if result.effect and result.effect.size > 0:
-            _offer_as_assumption(session, result)
+        if result.how_it_kept:
+            note(result.how_it_kept)
+            if session.button("Use this for the next campaign", right=Right.RUN_CAMPAIGNS):
+                assumptions.adopt(session, result.as_assumptions(assumptions.current(session)))
+                flash("The worklist now uses the measured effect.")
 
 
-def _offer_as_assumption(session: Session, result: outcomes.Result) -> None:
-    measured = result.as_assumptions(assumptions.current(session))
-    split = (
-        f"{measured.preventable:.0%} preventable × {measured.acceptance:.0%} accepting."
-        if measured.acceptance < 1
-        else "Acceptance was not recorded, so the two assumptions cannot be told apart."
+def _caveats(session: Session, result: outcomes.Result) -> Iterator[str]:
+    contact, control = result.contact, result.control
+    yield (
+        f"Groups are compared as assigned. Outcomes are known for {contact.customers:,} of "
+        f"{contact.customers + contact.missing:,} in the contact group and {control.customers:,} "
+        f"of {control.customers + control.missing:,} in the control group."
     )
-    note(f"The calls kept {measured.save_rate:.0%} of those who would have left. {split}")
-    if session.button("Use this for the next campaign"):
-        assumptions.adopt(session, measured)
-        flash("The worklist now uses the measured effect.")
+    if result.disputed:
+        yield (
+            f"For {count(result.disputed, 'customer')}, a later file contradicts the outcome that "
+            "a person recorded, which stands."
+        )
+    if result.detectable:
+        yield (
+            f"A drop of {100 * result.detectable:.1f} points would show four times in five; pool "
+            "campaigns to see smaller ones."
+        )
+    if result.recorded_value is not None:
+        yield f"Value recorded in your files: {session.money(result.recorded_value)}."
 
 
-def importer(session: Session, campaign: Campaign) -> None:
+def choose(campaigns: dict[str, Campaign], pool: bool) -> Campaign | None:
+    """The campaign in the address, else this session's, else the latest. None is all, pooled."""
+    names = [*campaigns, _POOLED] if pool and len(campaigns) > 1 else list(campaigns)
+    linked = st.query_params.get("campaign")
+    if linked and linked not in names and "campaign" not in st.session_state:
+        warn(f'The campaign in this link, "{linked}", is not here. This is another one.')
+    wanted = next((n for n in (linked, st.session_state.get("campaign")) if n in names), names[0])
+    name = st.selectbox(
+        "Campaign",
+        names,
+        names.index(wanted),
+        key=f"campaign-{wanted}-{len(names)}",
+        label_visibility="collapsed",
+        width=300,
+    )
+    st.session_state["campaign"] = st.query_params["campaign"] = name
+    if name != wanted:
+        st.rerun()
+    return campaigns.get(name)
+
+
+def state(session: Session, campaign: Campaign) -> None:
+    """Whether the campaign is open, with the control that closes or reopens it."""
+    terms = campaign.terms
     note(
-        f'Next period\'s customer file, or a file with "{campaign.terms.id_column}" and '
-        '"churned", and optionally "contacted", "accepted" and "realised_value".'
+        f"{'Closed' if campaign.closed else 'Open'}. Model {terms.model}; "
+        f"read-out on {terms.read_out}.",
+        "Outcomes may be simulated." if terms.synthetic else None,
     )
-    if uploads := session.uploader("A file of outcomes"):
-        absent_left = ask_about_absence("outcomes-absence")
-        if session.button("Import the outcomes", absent_left is None, type="primary"):
-            with errors_shown(), on_disk(uploads) as (path,):
-                imported = outcomes.record(
-                    campaign,
-                    outcomes.read(Files.of(path), campaign, absent_left),
-                    absent_left,
-                    session.user,
-                )
-                st.session_state[f"imported-{campaign.name}"] = imported.message
-                flash("The outcomes are imported.")
-    say(st.session_state.get(f"imported-{campaign.name}"))
-    if not campaign.closed and session.button(
-        "Close the campaign", help="Its customers, controls too, can then be listed again."
-    ):
-        campaign.close(session.user)
-        flash("The campaign is closed.")
+    with errors_shown():
+        if campaign.closed:
+            if session.button("Reopen", right=Right.RUN_CAMPAIGNS, key=f"reopen-{campaign.name}"):
+                campaign_state.reopen(campaign, session.actor)
+                flash("The campaign is open again.")
+            return
+        with st.popover("Close the campaign"):
+            changes.show(campaign_state.preview_closing(campaign), "closing")
+            note("You can reopen it.")
+            if session.button("Close it", right=Right.RUN_CAMPAIGNS, key=f"close-{campaign.name}"):
+                campaign_state.close(campaign, session.actor)
+                flash("The campaign is closed.")
+
+
+def change_log(session: Session, campaign: Campaign) -> None:
+    log = call_queue.change_log(campaign, session.actor)
+    shown = customers.mask(log, ["customer"], ["old", "new"]) if session.masked else log
+    st.dataframe(
+        shown,
+        hide_index=True,
+        column_config=draw.column_config(shown),
+        placeholder="",
+        height=300,
+        alt="Change log",
+    )
+    draw.file(lambda: export.csv_bytes(shown), "CSV", "change log.csv", type="tertiary")
+    edits = [e for e in of_dataset(session.dataset, [Kind.EDIT]) if e.campaign == campaign.name]
+    changes.withdrawal(session, edits[:_MOST_EDITS], "an edit", Right.RUN_CAMPAIGNS)

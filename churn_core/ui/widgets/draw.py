@@ -15,6 +15,8 @@ from churn_core.workflows.actor import Right
 from churn_core.workflows.retain import customers
 
 _FORMATS = {"score": "%.3f", "p": "%.4f", "count": "localized", "percent": "percent"}
+# In pixels. Streamlit wraps text only in rows higher than 4 rem.
+_SENTENCE_WIDTH, _SENTENCE_HEIGHT = 270, 64
 _DIGITS = {"money": 0, "price": 2, "percent": 3}
 
 
@@ -96,8 +98,10 @@ def table(rows: pd.DataFrame, name: str, currency: str = "", **options: Any) -> 
     download(rows, name)
 
 
-def customer_table(session: Session, rows: pd.DataFrame, name: str, **options: Any) -> None:
-    """A table that names customers, and so obeys the mask."""
+def customer_table(
+    session: Session, rows: pd.DataFrame, name: str, wrapped: Collection[str] = (), **options: Any
+) -> None:
+    """A table that names customers, and so obeys the mask. ``wrapped`` columns hold sentences."""
     roles = session.dataset.roles
     shown = (
         customers.mask(rows, [roles.id_name], customers.identifying(roles))
@@ -107,6 +111,8 @@ def customer_table(session: Session, rows: pd.DataFrame, name: str, **options: A
     verbatim = session.dataset.profile.formats
     shown = _rounded(shown, verbatim)
     config = column_config(shown, session.preferences.currency, verbatim)
+    for column in config.keys() & wrapped:
+        config[column]["width"], options["row_height"] = _SENTENCE_WIDTH, _SENTENCE_HEIGHT
     st.dataframe(shown, hide_index=True, column_config=config, placeholder="", alt=name, **options)
 
 

@@ -19,7 +19,7 @@ from churn_core.workflows.actor import Actor, Right
 from churn_core.workflows.build import promote, train
 from churn_core.workflows.build.summary import summarise
 from churn_core.workflows.operate import background
-from churn_core.workflows.operate.batch_upload import shift_dates
+from churn_core.workflows.operate.batch_sequence import shift_dates
 from churn_core.workflows.operate.monitor import observed_scores, performance
 from churn_core.workflows.population import Population
 from churn_core.workspace import batches, datasets, models

@@ -1,24 +1,31 @@
-"""Taking in a later file: as a file to score, or as the week's customer list."""
+"""Taking in a batch, as a file to score or as the week's customer list: preview, then apply."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
 import pandas as pd
 
-from churn_core.data.batch import BatchReader, batch_labels
-from churn_core.data.ids import IdIndex
-from churn_core.data.roles.groups import latest_rows
+from churn_core.data.batch import BatchReader
+from churn_core.data.wording import count, quoted
 from churn_core.errors import ChurnError
+from churn_core.retention.facts import Fact
+from churn_core.workflows.actor import Actor, Right
 from churn_core.workflows.build.train import display_name
+from churn_core.workflows.operate import batch_sequence
+from churn_core.workflows.operate.batch_sequence import Placement, is_active
 from churn_core.workflows.operate.score import BatchSource
 from churn_core.workflows.population import Population
-from churn_core.workflows.retain import customers, outcomes
-from churn_core.workspace import batches, campaigns
-from churn_core.workspace.batches import LABEL, Batch
-from churn_core.workspace.campaigns import CONTACT, UNFINISHED
+from churn_core.workflows.retain import consequences, contact, customers
+from churn_core.workflows.retain.consequences import Consequences
+from churn_core.workspace import batches, campaigns, ledger
+from churn_core.workspace.batches import Batch
+from churn_core.workspace.campaigns import Campaign
 from churn_core.workspace.models import StoredModel
 from churn_core.workspace.store import now
+
+# More than these shares of the active customers, missing or said to have left, suggest a slip.
+_MOST_MISSING, _MOST_LEAVING = 0.2, 0.5
 
 
 @dataclass(frozen=True)
@@ -26,108 +33,122 @@ class Weekly:
     """Makes the file the current customer list, and records what it says in open campaigns."""
 
     absent_left: bool
-    author: str
 
 
-def take_in(
-    stored: StoredModel, batch_source: BatchSource, weekly: Weekly | None = None
-) -> Population:
+@dataclass(frozen=True)
+class Preview:
+    """``people`` are the batch's customers, and can be scored before anything is stored.
+
+    ``placement`` is None where the batch is there already, so that applying it does nothing.
+    """
+
+    people: Population
+    consequences: Consequences
+    placement: Placement | None = None
+    facts: tuple[Fact, ...] = ()
+    closes: tuple[str, ...] = ()
+    planned_on: tuple[object, ...] = ()
+
+    @property
+    def unchanged(self) -> bool:
+        return self.placement is None
+
+
+def read(stored: StoredModel, batch_source: BatchSource, weekly: Weekly | None) -> Batch:
+    """The file as a batch that is not stored yet."""
     dataset, roles = stored.dataset, stored.dataset.roles
-    needed = [*roles.features, *([roles.id] if weekly and roles.id else [])]
     if weekly and roles.id is None:
         raise ChurnError("The weekly routine follows customers by id, and this dataset has none.")
+    needed = [*roles.features, *([roles.id] if weekly and roles.id else [])]
     file = BatchReader(
         batch_source.source, batch_source.options, dataset.prepared, needed, dataset.profile.formats
     )
     table, as_of = file.table(), batch_source.as_of or file.as_of()
-    key = batches.key_of(dataset, table, weekly is not None)
-    if seen := next((batch for batch in batches.of_dataset(dataset) if batch.id == key), None):
-        return Population(stored, seen)
-    before = Population.current(stored)
-    observed = _observed(before, table, as_of, bool(weekly and weekly.absent_left))
     summary = batches.Summary(
         rows=len(table),
         as_of=as_of,
         kinds=batches.kinds(table),
         findings=tuple(file.findings()),
-        observed=len(observed),
-        leavers=int(observed[LABEL].sum()),
-        previous=before.batch.id if before.batch else None,
+        content=batches.content_of(dataset, table, weekly is not None),
+        absent_left=bool(weekly and weekly.absent_left),
     )
-    batch = Batch(
-        dataset.workspace,
-        key,
-        display_name(batch_source.source.name),
-        now(),
-        weekly is not None,
-        summary,
-    )
-    if weekly:
-        _record_outcomes(before, table, weekly)
-        dataset.workspace.log(weekly.author, f"Made {batch.name} the current customer list")
-    batches.save(dataset, batch, table, observed)
-    return Population(stored, batch)
+    key, name = batches.next_id(dataset, summary.content, as_of), batch_source.source.name
+    batch = Batch(dataset.workspace, key, display_name(name), now(), weekly is not None, summary)
+    return batch.holding(customers=table)
 
 
-def _observed(
-    before: Population, table: pd.DataFrame, as_of: date | None, absent_left: bool
-) -> pd.DataFrame:
-    """Customers who were active, as they were known then, with what this file says they did.
-
-    A labelled customer who was not known before is taken as the file has them.
-    """
-    roles = before.roles
-    labels = batch_labels(table, roles)
-    latest = latest_rows(table, roles)
-    columns = [
-        name
-        for name in (roles.id, roles.group, roles.value, *roles.contacts, *roles.features)
-        if name in table and name in before.table
-    ]
-    columns = list(dict.fromkeys(columns))
-    parts, fresh = [], latest & (labels >= 0)
-    if roles.id in table.columns:
-        rows = IdIndex(table[roles.id].where(latest)).find(before.ids)
-        if absent_left and not (rows >= 0).any():
-            raise ChurnError(
-                "None of the current customers is in this file. Check that it is the right one."
-            )
-        present = np.maximum(labels, 0) if absent_left else labels
-        outcome = np.append(present, 1 if absent_left else -1)[rows]
-        known = before.active & (outcome >= 0) & before.ids.notna().to_numpy()
-        then = before.table.loc[known, columns].assign(**{LABEL: outcome[known]})
-        parts.append(shift_dates(then, before.as_of, as_of))
-        fresh &= before.index.find(table[roles.id]) < 0
-    parts.append(table.loc[fresh, columns].assign(**{LABEL: labels[fresh]}))
-    return pd.concat(parts, ignore_index=True)
-
-
-def shift_dates(table: pd.DataFrame, then: date | None, now: date | None) -> pd.DataFrame:
-    """Keep each date as many days back from ``now`` as it was from ``then``."""
-    if then is None or now is None:
-        return table
-    dates = table.select_dtypes("datetime")
-    return table.assign(**{name: dates[name] + pd.Timedelta(now - then) for name in dates})
-
-
-def _record_outcomes(before: Population, table: pd.DataFrame, weekly: Weekly) -> None:
-    roles = before.roles
-    labels = pd.Series(batch_labels(table, roles), dtype=float)
-    said = labels.clip(lower=0) if weekly.absent_left else labels.where(labels >= 0)
-    news = pd.DataFrame(
-        {"customer": table[roles.id].where(latest_rows(table, roles)), "churned": said}
-    )
-    for campaign in campaigns.of_dataset(before.stored.dataset):
-        if campaign.closed:
+def preview(stored: StoredModel, batch: Batch) -> Preview:
+    """What taking the batch in would change. It writes nothing."""
+    planned_on, lists = _state(stored), batches.lists(stored.dataset)
+    if twin := _twin(stored, batch):
+        return Preview(Population(stored, twin), Consequences(("This file is in already.",)))
+    placement = batch_sequence.place(stored, lists, batch)
+    if not batch.weekly:
+        kept = Consequences(("The file would be scored and kept. No customer's status changes.",))
+        return Preview(placement.after, kept, placement, planned_on=planned_on)
+    shown = _turnover(placement, Population(stored, lists[-1] if lists else None))
+    shown += Consequences(questions=_questions(placement, lists))
+    once_left = set(ledger.once_left(stored.workspace, stored.dataset.base))
+    facts, closes = placement.facts(once_left), []
+    gone = [batch.entry for batch in placement.replaced]
+    for campaign in campaigns.of_dataset(stored.dataset):
+        if campaign.closed and campaign.closed_by not in gone:
             continue
-        if (IdIndex(news.customer).find(campaign.members().customer) >= 0).any():
-            outcomes.record(campaign, news, weekly.absent_left, weekly.author)
-        if campaign.terms.read_out <= date.today() and campaign.members().churned.notna().all():
-            campaign.close(weekly.author)
+        facts += (news := placement.campaign_facts(campaign, once_left))
+        then = campaign.facts(without=gone) + news
+        shown += consequences.in_campaign(campaign, then)
+        if not shown.questions and _is_over(campaign, then):
+            closes.append(campaign.name)
+            shown += Consequences((f'"{campaign.name}" is past its read-out, and would close.',))
+    if shown.questions:
+        placement = _questioned(placement)
+    return Preview(placement.after, shown, placement, tuple(facts), tuple(closes), planned_on)
+
+
+def apply(planned: Preview, actor: Actor) -> Population:
+    """Store the batch with all that follows from it, in one transaction, questioned or not."""
+    actor.require(upload_right(actor))
+    stored, placement = planned.people.stored, planned.placement
+    if placement is None:
+        return planned.people
+    dataset, batch = stored.dataset, placement.batch
+    kind = ledger.Kind.LIST if batch.weekly else ledger.Kind.SCORED
+    heading = ledger.Heading(
+        kind, batch.name, actor.name, dataset.lineage, dataset.base, batch=batch.id
+    )
+    with dataset.workspace.transaction() as db:
+        if twin := _twin(stored, batch):
+            return Population(stored, twin)
+        if batch.weekly and _state(stored) != planned.planned_on:
+            raise ChurnError(
+                "The customer list or a campaign changed while this file was being checked. "
+                "Nothing was stored. Try again to see what it would change now."
+            )
+        entry = batches.add(db, batch, heading, list(planned.facts))
+        batches.mark_replaced(db, placement.replaced, True)
+        for name in planned.closes:
+            campaigns.set_closed(db, name, True, by=entry)
+    if batch.weekly:
+        dataset.workspace.log(actor.name, f"Made {batch.name} the current customer list")
+    planned.people.keep_scores()
+    return Population(stored, replace(batch, entry=entry).holding(customers=batch.customers))
+
+
+def take_in(stored: StoredModel, batch_source: BatchSource, actor: Actor) -> Population:
+    """Keep a file to score. It changes no customer's status, so there is nothing to ask."""
+    return apply(preview(stored, read(stored, batch_source, None)), actor)
+
+
+def upload_right(actor: Actor) -> Right:
+    """The right to ask of an uploader: a manager's will do, and so will an analyst's."""
+    return Right.BUILD_MODELS if actor.may(Right.BUILD_MODELS) else Right.RUN_CAMPAIGNS
 
 
 def newly_at_risk(people: Population) -> pd.DataFrame:
-    """Active customers who are flagged now and were not in the list before this one."""
+    """Active customers who are flagged now and were not in the list before this one.
+
+    Pass it through ``contact.allowed`` to export it.
+    """
     earlier = {batch.id: batch for batch in batches.of_dataset(people.stored.dataset)}
     before = Population(
         people.stored, earlier.get(people.batch.summary.previous or "") if people.batch else None
@@ -140,6 +161,95 @@ def newly_at_risk(people: Population) -> pd.DataFrame:
     )
 
 
-def unfinished_calls(stored: StoredModel) -> int:
-    queues = (c.members() for c in campaigns.of_dataset(stored.dataset) if not c.closed)
-    return sum(int(((q.arm == CONTACT) & q.status.isin(UNFINISHED)).sum()) for q in queues)
+def _state(stored: StoredModel) -> tuple[object, ...]:
+    """All that a preview of a customer list rests on, but for what people record meanwhile."""
+    return (
+        *(batch.cache_key for batch in batches.lists(stored.dataset)),
+        *((campaign.name, campaign.closed) for campaign in campaigns.of_dataset(stored.dataset)),
+    )
+
+
+def _twin(stored: StoredModel, batch: Batch) -> Batch | None:
+    """The stored batch that this one repeats: the current list, or any scored file."""
+
+    def said(one: Batch) -> tuple[object, ...]:
+        return one.summary.content, one.summary.as_of, one.summary.absent_left
+
+    dataset = stored.dataset
+    others = batches.lists(dataset)[-1:] if batch.weekly else batches.of_dataset(dataset)
+    return next((other for other in others if said(other) == said(batch)), None)
+
+
+def _turnover(placement: Placement, current: Population) -> Consequences:
+    """Who would leave and join the active customers."""
+    after, absent_left = placement.after, placement.batch.summary.absent_left
+    were, are = current.ids[current.active].dropna(), after.ids[after.active].dropna()
+    absent = int((after.index.find(were) < 0).sum())
+    if absent_left and absent == len(were) and not placement.replaced:
+        raise ChurnError(
+            "None of the current customers is in this file. Check that it is the right one."
+        )
+    stated = int((~is_active(after, were)).sum()) - absent
+    recorded = pd.Series(ledger.recorded_leavers(after.stored.dataset), dtype="str")
+    still_listed = list(recorded[is_active(after, recorded)])
+    added = are[~is_active(current, are)]
+    back = int((contact.Rule.now(after.stored.dataset).reasons(added) == contact.HAS_LEFT).sum())
+    counts = [
+        (stated + (absent if absent_left else 0), "would be marked as left"),
+        (0 if absent_left else absent, "would drop off the list with no outcome"),
+        (back, "marked as left would be active again"),
+        (len(added) - back, "would be added"),
+        (len(are) - len(still_listed), "would be active"),
+    ]
+    replaced = (
+        f"It would replace {batch.name} of {batch.created[:10]}, which it puts right."
+        for batch in placement.replaced
+    )
+    conflict = (
+        f"The file lists {count(len(still_listed), 'customer')} whom a person recorded as left "
+        f"({quoted(still_listed, 3)}). They stay marked as left."
+    )
+    return Consequences(
+        (*consequences.tally(counts), *replaced), (conflict,) if still_listed else ()
+    )
+
+
+def _questions(placement: Placement, lists: list[Batch]) -> tuple[str, ...]:
+    before, after, summary = placement.before, placement.after, placement.batch.summary
+    were = before.ids[before.active].dropna()
+    absent = int((after.index.find(were) < 0).sum())
+    stated = int((~is_active(after, were)).sum()) - absent
+    questions = []
+    if absent > _MOST_MISSING * len(were):
+        questions.append(
+            f"{absent:,} of the {count(len(were), 'active customer')} are missing from this file. "
+            "Is it only a part of the list?"
+        )
+    if stated > _MOST_LEAVING * len(were):
+        questions.append(
+            f"The file says that {stated:,} of the {count(len(were), 'active customer')} have "
+            "left. Is its outcome column right?"
+        )
+    if same := [batch for batch in lists[:-1] if batch.summary.content == summary.content]:
+        questions.append(
+            f"This is the list of {same[-1].created[:10]} again, and a later one is in use. "
+            "Do you mean to go back to it?"
+        )
+    elif summary.as_of and before.as_of and summary.as_of < before.as_of:
+        questions.append(
+            f"The file is as of {summary.as_of}, and the current list as of {before.as_of}. "
+            "Do you mean to go back?"
+        )
+    return tuple(questions)
+
+
+def _questioned(placement: Placement) -> Placement:
+    """Remember the doubt, so that any later list can put this one right."""
+    old = placement.batch
+    batch = replace(old, summary=old.summary.with_changes(questioned=True))
+    return replace(placement, batch=batch.holding(customers=old.customers, observed=old.observed))
+
+
+def _is_over(campaign: Campaign, facts: list[Fact]) -> bool:
+    due = campaign.terms.read_out <= date.today()
+    return due and bool(campaign.members(facts).churned.notna().all())

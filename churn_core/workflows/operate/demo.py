@@ -23,8 +23,9 @@ from churn_core.workflows.operate import background, batch_upload, deleting
 from churn_core.workflows.operate.score import BatchSource
 from churn_core.workflows.population import Population
 from churn_core.workflows.retain import (
+    campaign_state,
     launch,
-    outcomes,
+    outcome_import,
     playbook,
     worklist,
 )
@@ -40,8 +41,7 @@ SAMPLES = ("telecom", "bank")
 NEXT_MONTH = ASSETS / "samples" / "next month (synthetic).csv.gz"
 STORED_RESULTS = ASSETS / "demo" / "telecom.json.gz"
 CAMPAIGN = "Last quarter (synthetic)"
-_AUTHOR = "demo"
-ACTOR = Actor(name=_AUTHOR)
+ACTOR = Actor(name="demo")
 _WINDOW_DAYS = 90
 
 
@@ -112,7 +112,7 @@ def install(workspace: Workspace, name: str, progress: Progress = silent) -> Sto
         if CAMPAIGN not in [campaign.name for campaign in campaigns.everything(workspace)]:
             _simulate_campaign(Population(stored))
         progress(0.95, "Scoring next month's file")
-        batch_upload.take_in(stored, BatchSource(Files.of(NEXT_MONTH), ReadOptions()))
+        batch_upload.take_in(stored, BatchSource(Files.of(NEXT_MONTH), ReadOptions()), ACTOR)
     return stored
 
 
@@ -126,7 +126,8 @@ def _simulate_campaign(people: Population) -> None:
         dataset, assumptions, playbook.proposed(people.stored)
     ).with_changes(control=0.4)
     listed = worklist.build(people, request)
-    campaign = launch.start(listed, Layout(), CAMPAIGN, date.today() - timedelta(7), ACTOR)
+    design = launch.Design(name=CAMPAIGN, read_out=date.today() - timedelta(7))
+    campaign = launch.start(listed, Layout(), design, ACTOR)
     members, rng = campaign.members(), np.random.default_rng(0)
     contacted = (members.arm == campaigns.CONTACT).to_numpy()
     accepted = contacted & (rng.random(len(members)) < 0.5)
@@ -136,11 +137,6 @@ def _simulate_campaign(people: Population) -> None:
         "contacted": contacted.astype(float),
         "accepted": np.where(contacted, accepted, np.nan),
     }
-    campaign.edit(
-        [campaigns.Edit(c, "status", "to call", "reached") for c in members.customer[contacted]],
-        _AUTHOR,
-    )
-    outcomes.record(
-        campaign, pd.DataFrame({"customer": members.customer, **simulated}), False, _AUTHOR
-    )
-    campaign.close(_AUTHOR)
+    sheet = pd.DataFrame({"customer": members.customer, "status": "reached", **simulated})
+    outcome_import.apply(outcome_import.preview(campaign, sheet, "simulated outcomes", None), ACTOR)
+    campaign_state.close(campaign, ACTOR)

@@ -10,16 +10,15 @@ import numpy as np
 import pandas as pd
 
 from churn_core._types import Array
-from churn_core.data.batch import BatchReader
+from churn_core.data.batch import BatchReader, batch_labels
 from churn_core.data.findings import Finding, found
-from churn_core.data.ids import IdIndex
 from churn_core.data.options import ReadOptions
 from churn_core.data.roles import ROW
 from churn_core.data.sources import Source
 from churn_core.explain.reasons import Reasons
 from churn_core.history.log import LogFiles
 from churn_core.workflows.population import Population
-from churn_core.workspace import campaigns
+from churn_core.workflows.retain import contact
 from churn_core.workspace.models import StoredModel
 
 if TYPE_CHECKING:
@@ -73,7 +72,7 @@ class Scoring:
     def __init__(self, stored: StoredModel, batch_source: BatchSource, reasons: int) -> None:
         self._stored, self._batch_source, self._reasons = stored, batch_source, reasons
         roles = stored.dataset.roles
-        keys = list(filter(None, (roles.id, roles.group)))
+        keys = list(filter(None, (roles.id, roles.group, roles.target)))
         self.later = read_later(stored, batch_source) if roles.history else None
         self._file = (
             _ActiveCustomers(self.later)
@@ -86,6 +85,7 @@ class Scoring:
                 keys,
             )
         )
+        self._rule = contact.Rule.now(stored.dataset)
         self._nameless = False
         self.rows = 0
 
@@ -97,7 +97,6 @@ class Scoring:
         stored, key = self._stored, self._stored.dataset.roles.id
         as_of = self._batch_source.as_of or self._file.as_of()
         known, model = stored.known, stored.model.on(as_of)
-        controls = list(campaigns.in_open_campaigns(stored.dataset, campaigns.CONTROL))
         for table in self._file.blocks():
             self._nameless = key is not None and key not in table.columns
             numbers = pd.Series(np.arange(1, len(table) + 1) + self.rows, name=ROW)
@@ -106,23 +105,32 @@ class Scoring:
             if self._reasons:
                 values, _ = model.shap(X, folds)
                 scores = scores.join(self._wording.table(X, values, self._reasons))
-            if controls:
-                ids = scores.iloc[:, 0].astype("str")
-                scores["do_not_contact"] = IdIndex(pd.Series(controls)).find(ids) >= 0
+            if not self._nameless:
+                left = batch_labels(table, stored.roles) == 1
+                scores = contact.marked(scores, self._rule.reasons(scores.iloc[:, 0]), left)
             if self.later:
                 scores["as_of"] = self.later.as_of
             self.rows += len(table)
             yield scores
 
     def findings(self) -> list[Finding]:
-        message = f'There is no column "{self._stored.dataset.roles.id}", so rows are numbered.'
-        return [found("missing_ids", "warning", message)] * self._nameless + self._file.findings()
+        if not self._nameless:
+            return self._file.findings()
+        message = (
+            f'There is no column "{self._stored.dataset.roles.id}", so rows are numbered, and '
+            "nothing says who may be contacted."
+        )
+        return [found("missing_ids", "warning", message), *self._file.findings()]
 
 
-def of_population(people: Population, controls: list[str]) -> pd.DataFrame:
+def of_population(people: Population) -> pd.DataFrame:
+    """The scores of a stored batch, marked with who may be contacted at this moment."""
     scores = _scores(people.stored, people.ids, people.probability)
-    marks = {"do_not_contact": people.among(controls)} if controls else {}
-    return scores.join(people.reasons(np.arange(len(scores)))).assign(**marks)
+    scores = scores.join(people.reasons(np.arange(len(scores))))
+    if people.ids.name != people.roles.id_name:
+        return scores
+    reasons = contact.Rule.now(people.stored.dataset).reasons(people.ids)
+    return contact.marked(scores, reasons, people.labels == 1)
 
 
 def _scores(stored: StoredModel, ids: pd.Series, probability: Array) -> pd.DataFrame:

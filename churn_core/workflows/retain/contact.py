@@ -1,23 +1,115 @@
-"""The one rule for who may be contacted."""
+"""The one rule for who may be contacted, which every export asks at the moment that it is made.
+
+A customer may be contacted if they are active, not on the do-not-contact list, not a control of
+any open campaign, and not in another open campaign.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
 
 from churn_core._types import Array
+from churn_core.data.ids import IdIndex
+from churn_core.errors import ChurnError
+from churn_core.retention import facts
 from churn_core.workflows.population import Population
-from churn_core.workflows.retain import do_not_contact
-from churn_core.workspace import campaigns
-from churn_core.workspace.campaigns import CONTACT, CONTROL
-from churn_core.workspace.datasets import Dataset, digest
+from churn_core.workspace import campaigns, ledger
+from churn_core.workspace.campaigns import CONTROL, Campaign
+from churn_core.workspace.datasets import Dataset
+from churn_core.workspace.store import Workspace
+
+HAS_LEFT = "no longer a customer"
+LISTED = "on the do-not-contact list"
+_IN_CAMPAIGN = "in the open campaign"
+
+
+@dataclass(frozen=True)
+class Rule:
+    """``barred`` has, by id, the words that complete "This customer is …", the weightiest last."""
+
+    barred: pd.Series
+
+    @classmethod
+    def now(cls, dataset: Dataset) -> Self:
+        return cls._read(dataset.workspace, dataset.lineage, dataset.base, None)
+
+    @classmethod
+    def within(cls, campaign: Campaign) -> Self:
+        """The rule for a campaign's own calls."""
+        return cls._read(campaign.workspace, campaign.lineage, campaign.base, campaign.name)
+
+    @classmethod
+    def _read(cls, workspace: Workspace, lineage: str, base: str, own: str | None) -> Self:
+        members = campaigns.open_members(workspace, base)
+        # Should two open campaigns have the same contact, the earlier one keeps them.
+        holder = {customer: name for customer, arm, name in members if arm != CONTROL}
+        told = facts.by_customer(ledger.on_leaving(workspace, lineage, base))
+        bars = [
+            *((one, f'{_IN_CAMPAIGN} "{n}"') for one, n in holder.items() if n != own),
+            *((one, f'in the control group of "{n}"') for one, arm, n in members if arm == CONTROL),
+            *((one, HAS_LEFT) for one, known in told.items() if facts.has_left(known)),
+            *((one, LISTED) for one in ledger.do_not_contact(workspace, base)),
+        ]
+        ids = pd.Index([one for one, _ in bars], dtype="str")
+        return cls(pd.Series([why for _, why in bars], ids, dtype="str"))
+
+    def reasons(self, ids: pd.Series) -> Array:
+        """For each id, why that customer may not be contacted; "" where they may."""
+        if self.barred.empty:
+            return np.full(len(ids), "", object)
+        codes, distinct = pd.factorize(ids.astype("str"))
+        # Each barred id finds its exact match first, so a look-alike is not barred with it.
+        rows = IdIndex(pd.Series(distinct)).find(self.barred.index.to_series())
+        reasons = np.full(len(distinct) + 1, "", object)
+        reasons[rows[rows >= 0]] = self.barred.to_numpy()[rows >= 0]
+        return reasons[codes]
+
+
+def marked(scores: pd.DataFrame, reasons: Array, left: Array) -> pd.DataFrame:
+    """Scores with ``do_not_contact`` and its reason. ``left`` marks the file's own leavers."""
+    why = np.where(left, HAS_LEFT, reasons)
+    return scores.assign(do_not_contact=why != "", do_not_contact_reason=pd.array(why, dtype="str"))
+
+
+def reasons(people: Population) -> Array:
+    """For each row, why that customer may not be contacted; "" where they may."""
+    rule, key = Rule.now(people.stored.dataset), people.roles.id
+    if key and key not in people.table.columns and not rule.barred.empty:
+        raise ChurnError(
+            f'The file has no column "{key}", so it cannot be checked against control groups and '
+            "the do-not-contact list. Add the column."
+        )
+    why = rule.reasons(people.ids)
+    return np.where((why == "") & ~people.active, HAS_LEFT, why)
 
 
 def excluded(people: Population) -> dict[str, Array]:
-    """For each reason not to contact someone, a mark on the rows that it holds for."""
-    dataset = people.stored.dataset
+    """For each reason not to contact an active customer, a mark on the rows that it holds for."""
+    why = reasons(people)
+    return {reason: why == reason for reason in pd.unique(why[people.active]) if reason}
+
+
+def warnings(people: Population, revision: str) -> dict[int, str]:
+    """By row, what to tell someone who is about to call. A campaign's own calls need no warning.
+
+    ``revision`` is here so that a cached result goes stale.
+    """
+    why = Rule.now(people.stored.dataset).reasons(people.ids)
     return {
-        "on the do-not-contact list": people.among(list(do_not_contact.entries(dataset))),
-        "in a control group": people.among(list(campaigns.in_open_campaigns(dataset, CONTROL))),
-        "in an open campaign": people.among(list(campaigns.in_open_campaigns(dataset, CONTACT))),
+        int(row): f"Do not contact: {why[row]}"
+        for row in np.flatnonzero(why != "")
+        if not why[row].startswith(_IN_CAMPAIGN)
     }
+
+
+def allowed(people: Population, table: pd.DataFrame) -> pd.DataFrame:
+    """The rows of a table of these customers that may be contacted now."""
+    rows = people.index.find(table[people.ids.name])
+    return table[(rows >= 0) & (reasons(people)[rows] == "")].reset_index(drop=True)
 
 
 def revision(dataset: Dataset) -> str:
     """Changes whenever the rule's answer may have."""
-    return digest(*do_not_contact.entries(dataset), *campaigns.open_names(dataset))
+    return f"{dataset.base}:{ledger.revision(dataset.workspace)}"

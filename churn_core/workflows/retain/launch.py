@@ -1,44 +1,114 @@
-"""Turning a worklist into a campaign."""
+"""Turning a worklist into a campaign, which is a randomised experiment."""
 
 from datetime import date, timedelta
 
+import numpy as np
+import pandas as pd
+from pydantic import Field, field_validator
+
+from churn_core._types import Value
+from churn_core.data.wording import quoted
 from churn_core.errors import ChurnError
-from churn_core.retention import ranking
+from churn_core.retention.assignment import assign
 from churn_core.workflows.actor import Actor, Right
+from churn_core.workflows.population import Population
+from churn_core.workflows.retain import contact, worklist
 from churn_core.workflows.retain.call_sheets import Layout, assign_agents
 from churn_core.workflows.retain.worklist import Worklist
 from churn_core.workspace import campaigns
-from churn_core.workspace.campaigns import Campaign, Terms
-from churn_core.workspace.datasets import Dataset, digest
+from churn_core.workspace.campaigns import CONTACT, CONTROL, Campaign, Roster, Terms
+from churn_core.workspace.datasets import digest
 
 DEFAULT_WINDOW_DAYS = 90
 
 
-def default_read_out(dataset: Dataset) -> date:
-    return date.today() + timedelta(dataset.roles.window_days or DEFAULT_WINDOW_DAYS)
+class Design(Value):
+    """``explore`` is the share of the list that is drawn at random from outside its top."""
+
+    name: str
+    read_out: date
+    offers: tuple[str, ...] = ()
+    explore: float = Field(default=0.0, ge=0, le=0.5)
+
+    @field_validator("offers")
+    @classmethod
+    def _distinct(cls, offers: tuple[str, ...]) -> tuple[str, ...]:
+        named = tuple(dict.fromkeys(filter(None, map(str.strip, offers))))
+        if CONTROL in map(str.lower, named):
+            raise ValueError("that is the name of those who get no offer")
+        return named
 
 
-def start(listed: Worklist, layout: Layout, name: str, read_out: date, actor: Actor) -> Campaign:
-    """The list is chosen first; only then is it split at random into contact and control."""
+def default_read_out(people: Population) -> date:
+    """The day on which the churn window of a campaign started today ends."""
+    return date.today() + timedelta(people.roles.window_days or DEFAULT_WINDOW_DAYS)
+
+
+def start(listed: Worklist, layout: Layout, design: Design, actor: Actor) -> Campaign:
+    """The list is chosen first; only then is it split at random into control and offers."""
     actor.require(Right.RUN_CAMPAIGNS)
-    stored, request = listed.people.stored, listed.request
-    campaigns.check_name(stored.workspace, name)
-    if not len(listed.rows):
-        raise ChurnError("No customer is worth contacting, so there is nothing to freeze.")
-    seed = int(digest(name, stored.dataset.id), 16) % 2**31
-    control = ranking.randomise(len(listed.rows), request.control, seed)
-    table = listed.table(layout.with_changes(agents=()))
-    if layout.agents:
-        table["agent"] = assign_agents(table[~control], layout.agents).agent
+    people, request, name = listed.people, listed.request, design.name.strip()
+    dataset, workspace = people.stored.dataset, people.stored.workspace
+    campaigns.check_name(workspace, name)
+    _check(listed)
+    seed = int(digest(name, dataset.id), 16) % 2**31
+    listed, inclusion = worklist.explore(listed, design.explore, seed + 1)
     terms = Terms(
-        model=stored.title,
-        id_column=str(listed.people.ids.name),
+        model=people.stored.title,
+        id_column=str(people.ids.name),
         assumptions=request.assumptions,
         control=request.control,
         seed=seed,
-        frozen_on=min(date.today(), read_out),
-        read_out=read_out,
+        frozen_on=min(date.today(), design.read_out),
+        read_out=design.read_out,
         author=actor.name,
-        synthetic=stored.dataset.synthetic,
+        synthetic=dataset.synthetic,
+        offers=design.offers,
+        explore=design.explore,
+        as_of=people.as_of,
     )
-    return campaigns.create(stored.dataset, name, terms, table, control)
+    roster = _roster(listed, layout, terms, inclusion)
+    with workspace.transaction() as db:
+        # Under the write lock, so that two people cannot take the same name or customers.
+        campaigns.check_name(workspace, name)
+        ids = people.ids.iloc[listed.rows]
+        if len(barred := ids[contact.Rule.now(dataset).reasons(ids) != ""]):
+            raise ChurnError(
+                f"Since this list was made, {quoted(barred, 3)} can no longer be contacted. "
+                "Make the list again."
+            )
+        campaigns.add(db, dataset, name, terms, roster)
+    workspace.log(actor.name, f"Started campaign {name}")
+    return campaigns.find(workspace, name)
+
+
+def _check(listed: Worklist) -> None:
+    people = listed.people
+    if not people.stored.summary.beats_chance:
+        raise ChurnError(
+            "This model is no better than chance, so its list says nothing. Train a better one."
+        )
+    if people.roles.id and people.roles.id not in people.table.columns:
+        raise ChurnError(
+            f'A campaign follows customers by id, and the file has no "{people.roles.id}". Add it.'
+        )
+    if not len(listed.rows):
+        raise ChurnError("No customer is worth contacting, so there is no campaign to start.")
+
+
+def _roster(listed: Worklist, layout: Layout, terms: Terms, inclusion: np.ndarray) -> Roster:
+    people = listed.people
+    drawn = assign(len(listed.rows), terms.control, terms.offers, terms.seed)
+    agents = assign_agents(drawn[~drawn.held_back], layout.agents).get("agent")
+    assigned = pd.DataFrame(
+        {
+            "arm": np.where(drawn.held_back, CONTROL, CONTACT),
+            "agent": agents,
+            "assigned_offer": drawn.offer,
+            "propensity": drawn.propensity,
+            "inclusion": inclusion,
+        },
+        drawn.index,
+    )
+    features = people.table.iloc[listed.rows][list(people.roles.features)]
+    return Roster(listed.table(layout.with_changes(agents=())), assigned, features)

@@ -1,6 +1,5 @@
-"""Recording what became of a campaign's customers, and measuring its effect."""
+"""Measuring what campaigns did."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -8,120 +7,12 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from churn_core.data.findings import raise_blocking
-from churn_core.data.ids import IdIndex
-from churn_core.data.names import match
-from churn_core.data.options import ReadOptions
-from churn_core.data.parsing.columns import kind_of, type_columns
-from churn_core.data.parsing.levels import as_text, truth
-from churn_core.data.roles import target
-from churn_core.data.roles.identity import identifiers
-from churn_core.data.roles.lookup import first
-from churn_core.data.sources import Source
 from churn_core.data.summaries import bands
-from churn_core.data.wording import count, quoted, signed
-from churn_core.errors import ChurnError
+from churn_core.data.wording import signed
 from churn_core.retention import effect
 from churn_core.retention.effect import Arm, Effect
 from churn_core.retention.value import Assumptions
-from churn_core.workspace.campaigns import CONTACT, CONTROL, Campaign
-
-
-@dataclass(frozen=True)
-class Imported:
-    changed: int
-    unknown_ids: list[str]
-    missing: dict[str, int]
-
-    @property
-    def message(self) -> str:
-        unknown = f" ({quoted(self.unknown_ids, 3)})" if self.unknown_ids else ""
-        return (
-            f"{count(self.changed, 'value')} changed. "
-            f"Not in the campaign: {count(len(self.unknown_ids), 'id')}{unknown}. "
-            f"Still without an outcome: {self.missing[CONTACT]:,} in the contact group and "
-            f"{self.missing[CONTROL]:,} in the control group."
-        )
-
-
-def read(source: Source, campaign: Campaign, absent_left: bool | None) -> pd.DataFrame:
-    """A ``customer`` column and whichever outcome fields the file has."""
-    raw = source.read(ReadOptions())
-    typed = type_columns(raw.cells, ReadOptions(), raw.semicolons)
-    table = typed.table
-    key = match(campaign.terms.id_column, table.columns) or first(identifiers(table))
-    if key is None:
-        raise ChurnError(
-            f'"{source.name}" lacks the id column "{campaign.terms.id_column}". Add it.'
-        )
-    result = pd.DataFrame(
-        {"customer": as_text(raw.cells[key]), "churned": _churned(table, absent_left)}
-    )
-    for field in ("contacted", "accepted"):
-        if name := match(field, table.columns):
-            result[field] = _yes_no(table[name])
-    if name := match("realised_value", table.columns) or match("realized_value", table.columns):
-        raise_blocking(finding for finding in typed.findings if finding.column == name)
-        if kind_of(table[name]) != "number" and table[name].notna().any():
-            raise ChurnError(f'Column "{name}" does not hold numbers. Correct it or remove it.')
-        result["realised_value"] = table[name].astype(float)
-    return result
-
-
-def _churned(table: pd.DataFrame, absent_left: bool | None) -> pd.Series | float:
-    outcome = target.choose(table, match("churned", table.columns), ())
-    if outcome.column is None:
-        if not absent_left:
-            raise ChurnError(
-                'The file has no "churned" column. Add one or, if it lists everyone who is still '
-                "a customer, say that absence means churn (--absent-means-churn)."
-            )
-        return 0.0
-    raise_blocking(outcome.findings)
-    labels = pd.Series(target.labels(table[outcome.column], outcome.positive), dtype=float)
-    return labels.where(labels >= 0)
-
-
-def _yes_no(column: pd.Series) -> pd.Series:
-    levels = target.as_levels(column)
-    answers = {value: truth(value) for value in levels.cat.categories}
-    if unclear := [value for value, answer in answers.items() if answer is None]:
-        raise ChurnError(f'Column "{column.name}" must say yes or no, but has {quoted(unclear)}.')
-    return levels.astype(object).map(answers).astype(float)
-
-
-def record(
-    campaign: Campaign, outcomes: pd.DataFrame, absent_left: bool | None, author: str
-) -> Imported:
-    """A customer's last row counts. Recording the same file twice changes nothing."""
-    members = campaign.members()
-    rows = IdIndex(outcomes.customer).find(members.customer)
-    if not (rows >= 0).any():
-        raise ChurnError(
-            f'None of the ids in the file is in campaign "{campaign.name}". Check the file.'
-        )
-    cells = outcomes.drop(columns="customer").reindex(rows).set_axis(members.customer)
-    if absent_left:
-        cells.loc[rows < 0, "churned"] = 1
-    changed = campaign.record(cells, author)
-    named = outcomes.customer.dropna()
-    unknown = named[IdIndex(members.customer).find(named) < 0].unique()
-    still = members.arm[members.churned.isna().to_numpy() & cells.churned.isna().to_numpy()]
-    return Imported(
-        changed, list(unknown), {arm: int((still == arm).sum()) for arm in (CONTACT, CONTROL)}
-    )
-
-
-def as_listed(members: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame(map(json.loads, members.frozen), members.index)
-
-
-def call_list(campaign: Campaign, arm: str = CONTACT) -> pd.DataFrame:
-    members = campaign.members()
-    listed = as_listed(members)[members.arm == arm].reset_index(drop=True)
-    if arm == CONTROL:
-        return listed.drop(columns="agent", errors="ignore").assign(action="Do not contact")
-    return listed
+from churn_core.workspace.campaigns import CONTACT, CONTROL, Campaign, as_listed
 
 
 @dataclass(frozen=True)
@@ -137,6 +28,7 @@ class Result:
     spent: float
     recorded_value: float | None
     acceptance: pd.DataFrame
+    disputed: int
 
     @property
     def saved(self) -> float | None:
@@ -151,6 +43,8 @@ class Result:
     def verdict(self) -> str:
         if not self.control.customers + self.control.missing:
             return "There is no control group, so the effect cannot be measured."
+        if self.effect is None and self.contact.customers and self.control.customers:
+            return "Too early to tell: so far only those who left are known, not those who stayed."
         if self.effect is None:
             return (
                 f"Too early to tell: both groups need outcomes. The read-out is on {self.read_out}."
@@ -174,23 +68,51 @@ class Result:
         )
         return f"Customers kept per 100 contacted: {size} (95% interval {low} to {high})."
 
-    def as_assumptions(self, assumptions: Assumptions) -> Assumptions:
-        """The effect gives only the product; acceptance splits it where it was recorded."""
-        saves = self.effect.save_rate if self.effect else assumptions.save_rate
-        accepted = (
-            self.acceptance.churners.sum() / self.contact.customers if self.contact.customers else 0
+    @property
+    def accepted_share(self) -> float | None:
+        """The share of the contact group who accepted; None if no answer was recorded."""
+        if self.acceptance.empty:
+            return None
+        return float(
+            self.acceptance.churners.sum() / (self.contact.customers + self.contact.missing)
         )
-        if self.acceptance.empty or accepted < saves or not accepted:
+
+    def as_assumptions(self, assumptions: Assumptions) -> Assumptions:
+        """The effect gives only the product; acceptance splits it where it can account for it."""
+        saves = self.effect.save_rate if self.effect else assumptions.save_rate
+        accepted = self.accepted_share
+        if not accepted or accepted < saves:
             return assumptions.with_changes(preventable=round(saves, 3), acceptance=1.0)
-        accepted = min(accepted, 1)
         return assumptions.with_changes(
             preventable=round(saves / accepted, 3), acceptance=round(accepted, 3)
         )
 
+    @property
+    def how_it_kept(self) -> str | None:
+        """What share of would-be leavers the calls kept, and what acceptance says about it."""
+        if self.effect is None or self.effect.size <= 0:
+            return None
+        saves, accepted = self.effect.save_rate, self.accepted_share
+        kept = f"The calls kept {saves:.0%} of those who would have left."
+        if accepted is None:
+            return f"{kept} Acceptance was not recorded."
+        if accepted < saves:
+            return (
+                f"{kept} Only {accepted:.0%} accepted an offer, so offers alone do not explain it."
+            )
+        return (
+            f"{kept} {accepted:.0%} accepted an offer, which kept {saves / accepted:.0%} of the "
+            "would-be leavers among them."
+        )
+
 
 def measure(campaigns: Sequence[Campaign]) -> Result:
-    """One campaign, or several pooled with each as a stratum."""
-    tables = [campaign.members() for campaign in campaigns]
+    """One campaign, or several pooled with each as a stratum; the latest first."""
+    return summarise(campaigns, _each_once(campaigns))
+
+
+def summarise(campaigns: Sequence[Campaign], tables: Sequence[pd.DataFrame]) -> Result:
+    """The result of campaigns whose members are as in ``tables``."""
     members = pd.concat(tables, ignore_index=True)
     listed = as_listed(members)
     own = members.arm == CONTACT
@@ -200,7 +122,7 @@ def measure(campaigns: Sequence[Campaign]) -> Result:
     return Result(
         *_arms(members),
         effect=effect.pooled([_arms(table) for table in tables]),
-        detectable=effect.detectable(listed.churn_probability.mean(), own.sum(), (~own).sum()),
+        detectable=effect.detectable(listed.churn_probability.mean(), list(map(_sizes, tables))),
         read_out=max(campaign.terms.read_out for campaign in campaigns),
         expected_saves=float((listed.churn_probability * saves)[own].sum()),
         expected_net=float(listed.expected_net_value[own].sum()),
@@ -212,7 +134,28 @@ def measure(campaigns: Sequence[Campaign]) -> Result:
         acceptance=bands.rates(
             bands.Bands(codes, list(actions)), members.accepted[asked].to_numpy()
         ),
+        disputed=int(members.disputed.sum()),
     )
+
+
+def _each_once(campaigns: Sequence[Campaign]) -> list[pd.DataFrame]:
+    """Their members, less those whom an earlier one still followed: nobody can leave twice."""
+    tables: list[pd.DataFrame] = []
+    followed_until: dict[str, date] = {}
+    for campaign in reversed(campaigns):
+        members, terms = campaign.members(), campaign.terms
+        free = [followed_until.get(one, date.min) < terms.frozen_on for one in members.customer]
+        tables.insert(0, members.loc[free])
+        followed_until |= dict.fromkeys(tables[0].customer, terms.read_out)
+    return tables
+
+
+def _sizes(members: pd.DataFrame) -> tuple[int, int]:
+    """The numbers of contacts and controls: with an outcome or, before any, as assigned."""
+    contact, control = _arms(members)
+    if contact.informative and control.informative:
+        return contact.customers, control.customers
+    return contact.customers + contact.missing, control.customers + control.missing
 
 
 def _arms(members: pd.DataFrame) -> tuple[Arm, Arm]:

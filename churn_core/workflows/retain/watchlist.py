@@ -22,15 +22,16 @@ class Watchlist:
     evidence: str
 
 
-def build(
-    people: Population, barred: tuple[str, ...], eligible: tuple[Condition, ...]
-) -> Watchlist:
-    """Those whose three strongest signals are as strong as the weaker flagged customers' are."""
+def build(people: Population, eligible: tuple[Condition, ...]) -> Watchlist:
+    """Those whose three strongest signals are as strong as the weaker flagged customers' are.
+
+    Pass its table through ``contact.allowed`` to show or export it.
+    """
     stored, past = people.stored, Population(people.stored)
     known = drivers.attributions(stored)
     flagged = masked_push(known.values[past.flagged[known.rows]])
     bar = float(np.quantile(flagged, 0.25)) if len(flagged) else np.inf
-    open_to = ~people.flagged & ~people.among(list(barred)) & all_hold(eligible, people.table)
+    open_to = ~people.flagged & all_hold(eligible, people.table)
     rows = people.by_risk[open_to[people.by_risk]][: 2 * drivers.most_explained(stored)]
     values = people.shap(rows)
     kept = masked_push(values) >= bar

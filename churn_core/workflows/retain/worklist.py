@@ -1,6 +1,6 @@
 """Whom to contact, ranked by money."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -77,8 +77,8 @@ def request_for(dataset: Dataset, assumptions: Assumptions, book: Playbook) -> R
     return Request(assumptions=assumptions, playbook=book, revision=contact.revision(dataset))
 
 
-def build(people: Population, request: Request) -> Worklist:
-    assumptions = request.assumptions
+def _eligible(people: Population, request: Request) -> tuple[Array, list[str]]:
+    """Marks those who may be listed, with a note on each kind of customer who may not."""
     barred = {
         **contact.excluded(people),
         "not eligible": ~all_hold(request.eligible, people.table),
@@ -89,6 +89,12 @@ def build(people: Population, request: Request) -> Worklist:
         if left_out := int((eligible & marked).sum()):
             notes.append(f"Left out: {count(left_out, 'customer')} {why}.")
         eligible &= ~marked
+    return eligible, notes
+
+
+def build(people: Population, request: Request) -> Worklist:
+    assumptions = request.assumptions
+    eligible, notes = _eligible(people, request)
     values = value.customer_values(people.table, assumptions, eligible)
     rows, book = np.flatnonzero(eligible), playbook.resolved(people.stored, request.playbook)
     chosen = ranking.select(
@@ -102,6 +108,47 @@ def build(people: Population, request: Request) -> Worklist:
     return Worklist(
         people, request, listed, chosen, values.amounts[listed], (*notes, *values.notes)
     )
+
+
+def refreshed(listed: Worklist) -> Worklist:
+    """The list as it is at this moment, for an export from a page that may have long been open."""
+    stored = listed.people.stored
+    revision = contact.revision(stored.dataset)
+    if revision == listed.request.revision:
+        return listed
+    return build(Population.current(stored), listed.request.with_changes(revision=revision))
+
+
+def explore(listed: Worklist, share: float, seed: int) -> tuple[Worklist, Array]:
+    """The list with its last ``share`` given to customers drawn from all who are not above it.
+
+    Also returns each one's chance of being on the list: 1 for those kept from the top.
+    """
+    people, request = listed.people, listed.request
+    places = round(share * len(listed.rows))
+    if not places:
+        return listed, np.ones(len(listed.rows))
+    top = listed.rows[: len(listed.rows) - places]
+    others = np.setdiff1d(np.flatnonzero(_eligible(people, request)[0]), top)
+    drawn = np.random.default_rng(seed).choice(others, places, replace=False)
+    # Those drawn may cost more than those they displace. The top then gives way, not the draw.
+    costs = _priced(listed, np.append(drawn, top)).chosen.costs
+    size = ranking.affordable(costs, request.assumptions, request.control)
+    top, drawn = top[: max(size - places, 0)], drawn[:size]
+    inclusion = np.repeat([1, len(drawn) / len(others)], [len(top), len(drawn)])
+    return _priced(listed, np.append(top, drawn)), inclusion
+
+
+def _priced(listed: Worklist, rows: Array) -> Worklist:
+    """A list of just these customers, whether or not they are worth a call."""
+    people, assumptions = listed.people, listed.request.assumptions
+    book = playbook.resolved(people.stored, listed.request.playbook)
+    rules = book.assign(people.audience(rows))
+    costs = book.costs(assumptions.cost)[rules]
+    values = value.customer_values(people.table, assumptions, rows).amounts[rows]
+    net = value.expected_gain(people.probability[rows], values, assumptions) - costs
+    chosen = ranking.Selection(np.arange(len(rows)), rules, costs, net)
+    return replace(listed, rows=rows, chosen=chosen, values=values)
 
 
 def value_at_risk(people: Population, assumptions: Assumptions) -> float:

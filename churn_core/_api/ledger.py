@@ -1,0 +1,147 @@
+"""Campaigns, their outcomes, the do-not-contact list, and withdrawing a change to any of them."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+import pandas as pd
+
+from churn_core._api.feedback import log
+from churn_core._api.inputs import Input, as_tuple, choices_of, source_of
+from churn_core.errors import ChurnError
+from churn_core.workflows.actor import Actor
+from churn_core.workspace.store import Workspace
+
+if TYPE_CHECKING:
+    from churn_core.workflows.retain.consequences import Consequences
+    from churn_core.workflows.retain.outcome_import import Absent
+
+
+def outcomes(
+    file: Input,
+    *,
+    campaign: str,
+    absent_means_churn: bool = False,
+    absent: "Absent | None" = None,
+    dry_run: bool = False,
+    **reading: Any,
+) -> dict[str, Any]:
+    """Record a file of outcomes in a campaign, and measure the campaign's effect.
+
+    ``absent`` says what became of members who are not in the file: "left", "stayed" or "unknown".
+    ``change`` in the result is the number to withdraw it by. With ``dry_run`` nothing is stored.
+    """
+    from churn_core.workflows.retain import outcome_import, outcome_sheet
+    from churn_core.workflows.retain.outcomes import summarise
+    from churn_core.workspace.campaigns import find
+
+    if absent not in (None, "left", *([] if absent_means_churn else ["stayed", "unknown"])):
+        raise ChurnError("Say once what absence means: --absent left, stayed or unknown.")
+    started, source = find(Workspace.open(), campaign), source_of(file, reading)
+    sheet = outcome_sheet.read(source, started, choices_of(reading).read)
+    try:
+        planned = outcome_import.preview(
+            started, sheet, source.name, "left" if absent_means_churn else absent
+        )
+    except outcome_import.UnansweredError as question:
+        raise ChurnError(f"{question} Answer with --absent left, stayed or unknown.") from None
+    change = None if dry_run else outcome_import.apply(planned, Actor.local())
+    if planned.unknown_ids or any(planned.missing.values()):
+        log.warning(planned.message)
+    result = summarise([started], [planned.members])
+    arms = {"contact": result.contact, "control": result.control}
+    return {
+        **{name: {**vars(arm), "churn_rate": arm.churn_rate} for name, arm in arms.items()},
+        "effect": result.effect and result.effect.size,
+        "effect_low": result.effect and result.effect.low,
+        "effect_high": result.effect and result.effect.high,
+        "unknown_ids": len(planned.unknown_ids),
+        "verdict": result.verdict,
+        "change": change,
+        "consequences": _told(planned.consequences, dry_run),
+    }
+
+
+def campaigns(
+    *,
+    export: str | None = None,
+    group: Literal["contact", "control"] = "contact",
+    close: str | None = None,
+    reopen: str | None = None,
+    dry_run: bool = False,
+) -> pd.DataFrame:
+    """A row for each campaign, after closing or reopening one; or one's list, with ``export``.
+
+    The contact group's list has those who may be called now, with all that was recorded of them.
+    """
+    from churn_core.workflows.retain import call_queue, campaign_state
+    from churn_core.workspace.campaigns import everything, find
+
+    workspace, actor = Workspace.open(), Actor.local()
+    if close is not None:
+        campaign = find(workspace, close)
+        for sentence in _told(campaign_state.preview_closing(campaign), dry_run):
+            log.info(sentence)
+        if not dry_run:
+            campaign_state.close(campaign, actor)
+    if reopen is not None and not dry_run:
+        campaign_state.reopen(find(workspace, reopen), actor)
+    if export is None:
+        return campaign_state.table(everything(workspace))
+    lists = {"contact": call_queue.call_list, "control": call_queue.control_list}
+    return lists[group](find(workspace, export), actor)
+
+
+def do_not_contact(
+    file: Input | None = None,
+    *,
+    model: str,
+    ids: Sequence[str] = (),
+    remove: bool = False,
+    dry_run: bool = False,
+    **reading: Any,
+) -> dict[str, Any]:
+    """Add a file's ids and ``ids`` to a model's do-not-contact list, or remove them.
+
+    Returns the ``listed`` ids, those given that are ``unmatched``, and the ``change``'s number.
+    """
+    from churn_core.workflows.population import Population
+    from churn_core.workflows.retain import do_not_contact as barring
+    from churn_core.workspace import models
+
+    people = Population.current(models.find(Workspace.open(), model))
+    given, name = list(as_tuple(ids)), "typed in"
+    if file is not None:
+        source = source_of(file, reading)
+        given, name = given + barring.read_ids(source, people.roles.id_name), source.name
+    planned = barring.preview(people, given, name, remove)
+    return {
+        "change": None if dry_run else barring.apply(planned, Actor.local()),
+        "consequences": _told(planned.consequences, dry_run),
+        "unmatched": list(planned.unmatched),
+        "listed": barring.entries(people.stored.dataset),
+    }
+
+
+def changes(*, model: str, withdraw: int | None = None, dry_run: bool = False) -> dict[str, Any]:
+    """The uploads, imports and edits on a model's customers, after withdrawing one by number."""
+    from churn_core.workflows.retain import changes as history
+    from churn_core.workspace import ledger, models
+
+    stored = models.find(Workspace.open(), model)
+    told = []
+    if withdraw is not None:
+        entry = ledger.find(stored.workspace, withdraw)
+        told = _told(history.preview(stored.dataset, entry, stored), dry_run)
+        if not dry_run:
+            history.withdraw(stored.dataset, entry, stored, Actor.local())
+    entries = history.table(history.of_dataset(stored.dataset))
+    return {"changes": entries.to_dict("records"), "consequences": told}
+
+
+def _told(consequences: "Consequences", dry_run: bool) -> list[str]:
+    """Warn of the conflicts, and return all the sentences."""
+    for sentence in consequences.conflicts:
+        log.warning(sentence)
+    if dry_run:
+        log.info("This is a dry run: nothing is stored.")
+    return [*consequences.changes, *consequences.conflicts]

@@ -1,0 +1,106 @@
+"""Commands for campaigns, their outcomes, the do-not-contact list and withdrawing a change."""
+
+import sys
+from typing import Annotated, Any, Literal
+
+import typer
+from typer import Argument, Option
+
+import churn_core
+from churn_core.cli.options import DATABASE, File, Json, Model, OutTable, ReplaceTable, with_flags
+from churn_core.cli.output import show, write_table
+from churn_core.cli.retain import ControlTable, destinations
+from churn_core.errors import ChurnError
+
+DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and store nothing.")]
+
+
+@with_flags(DATABASE)
+def outcomes(
+    file: File,
+    campaign: Annotated[str, Option(help="The campaign's name.")],
+    absent: Annotated[
+        Literal["left", "stayed", "unknown"] | None,
+        Option(help="What became of the campaign's customers who are not in the file."),
+    ] = None,
+    absent_means_churn: Annotated[
+        bool, Option("--absent-means-churn", help="The same as --absent left.")
+    ] = False,
+    sheet: Annotated[list[str] | None, Option(help="The sheet to read. Repeatable.")] = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Record a campaign's outcomes and measure its effect."""
+    result = churn_core.outcomes(
+        file,
+        campaign=campaign,
+        absent_means_churn=absent_means_churn,
+        absent=absent,
+        dry_run=dry_run,
+        sheet=sheet,
+        **options,
+    )
+    show(result, as_json)
+
+
+def campaigns(
+    export: Annotated[
+        str | None, Option(help="Write this campaign's lists as they are now.")
+    ] = None,
+    out: Annotated[str | None, Option(help="Where to write its call list.")] = None,
+    control_out: Annotated[str | None, Option(help="Where to write its control group.")] = None,
+    out_table: OutTable = None,
+    control_table: ControlTable = None,
+    replace_table: ReplaceTable = False,
+    close: Annotated[
+        str | None, Option(help="Close this campaign, and free its customers.")
+    ] = None,
+    reopen: Annotated[str | None, Option(help="Open this campaign again.")] = None,
+    yes: Annotated[bool, Option("--yes", help="Close without asking.")] = False,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """List the campaigns, export one's call list, close one or reopen it."""
+    if (export is None) != (out is None and control_out is None):
+        raise ChurnError("To export a campaign, give both --export NAME and --out OUT.")
+    if export is not None:
+        places = destinations(out, out_table, control_out, control_table, replace_table)
+        for group, place in places.items():
+            write_table(churn_core.campaigns(export=export, group=group), place)
+    if close is not None and sys.stdin.isatty() and not (yes or dry_run):
+        churn_core.campaigns(close=close, dry_run=True)
+        typer.confirm(f'Close "{close}"? You can reopen it', abort=True, err=True)
+    if export is None or close or reopen:
+        table = churn_core.campaigns(close=close, reopen=reopen, dry_run=dry_run)
+        show({"campaigns": table.to_dict("records")}, as_json)
+
+
+@with_flags(DATABASE)
+def do_not_contact(
+    model: Model,
+    file: Annotated[str | None, Argument(help="A file of ids to add.")] = None,
+    ids: Annotated[list[str] | None, Option("--id", help="An id to add. Repeatable.")] = None,
+    remove: Annotated[bool, Option("--remove", help="Remove these ids instead.")] = False,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Show the do-not-contact list of a model's customers, add to it or remove from it."""
+    result = churn_core.do_not_contact(
+        file, model=model, ids=ids or (), remove=remove, dry_run=dry_run, **options
+    )
+    show(result, as_json)
+
+
+def changes(
+    model: Model,
+    withdraw: Annotated[int | None, Option(help="The number of a change to withdraw.")] = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """List the uploads, imports and edits on a model's customers, or withdraw one."""
+    show(churn_core.changes(model=model, withdraw=withdraw, dry_run=dry_run), as_json)
+
+
+COMMANDS = (outcomes, campaigns, do_not_contact, changes)

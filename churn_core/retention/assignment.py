@@ -1,0 +1,28 @@
+"""Drawing a campaign's control group and offers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from churn_core.retention.ranking import contacts_among
+
+
+def assign(listed: int, control: float, offers: Sequence[str], seed: int) -> pd.DataFrame:
+    """For each of ``listed`` customers: ``held_back``, their ``offer`` and its ``propensity``.
+
+    The groups have fixed sizes, the offers' equal ones, and every customer has the same chance of
+    each: that chance is the propensity.
+    """
+    contacts = contacts_among(listed, control)
+    places = np.random.default_rng(seed).permutation(listed)
+    held_back = places >= contacts
+    groups = np.where(held_back, 0, 1 + places % max(len(offers), 1))
+    names = pd.array([None, *offers] if offers else [None, None], dtype="str")
+    return pd.DataFrame(
+        {
+            "held_back": held_back,
+            "offer": names[groups],
+            "propensity": np.bincount(groups)[groups] / listed,
+        }
+    )

@@ -1,0 +1,97 @@
+"""Facts about customers, and the order of precedence that turns them into status and outcomes.
+
+1. What a person recorded, in the queue or in an import, beats what a customer list says.
+2. Among facts of the same rank, the latest wins.
+3. Staying is only ever true so far: a later list that states in its outcome column that a
+   customer left overrides a recorded "stayed". Their mere absence from it does not.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+TO_CALL, LEFT = "to call", "left"
+UNFINISHED = (TO_CALL, "no answer", "call back")
+SPOKEN_TO = ("reached", "not interested")
+STATUSES = (*UNFINISHED, *SPOKEN_TO, LEFT)
+QUEUE_FIELDS = ("status", "owner", "callback", "offer", "accepted", "notes")
+OUTCOME_FIELDS = ("churned", "contacted", "accepted", "realised_value")
+DO_NOT_CONTACT = "do_not_contact"
+
+
+class Basis(StrEnum):
+    """How a fact is known."""
+
+    RECORDED = "recorded"
+    STATED = "stated in a list"
+    INFERRED = "inferred"
+    # An edit that met someone else's: it is kept for the log and counts for nothing.
+    NOT_APPLIED = "not applied"
+
+
+class Fact(NamedTuple):
+    """``campaign`` is None for a fact about the customer at large."""
+
+    customer: str
+    field: str
+    value: Any
+    basis: str = Basis.RECORDED
+    campaign: str | None = None
+
+
+def by_customer(facts: Iterable[Fact]) -> dict[str, list[Fact]]:
+    """Each customer's facts that count, in their order."""
+    grouped = defaultdict(list)
+    for fact in facts:
+        if fact.basis != Basis.NOT_APPLIED:
+            grouped[fact.customer].append(fact)
+    return grouped
+
+
+def state(facts: Sequence[Fact]) -> dict[str, Any]:
+    """One member's fields from their facts, oldest first. ``disputed``: a list was overruled."""
+    values = {"status": TO_CALL} | {fact.field: fact.value for fact in facts}
+    claims = _claims(facts)
+    values["churned"] = _outcome(claims)
+    values["disputed"] = bool(claims) and claims[-1].value != values["churned"]
+    if values["status"] in SPOKEN_TO:
+        values.setdefault("contacted", 1)
+    elif values["churned"]:
+        values["status"] = LEFT
+    return values
+
+
+def has_left(facts: Sequence[Fact]) -> bool:
+    """Whether to stop contacting a customer. In a dispute, nobody is called."""
+    claims = _claims(facts)
+    return bool(claims and (_outcome(claims) or claims[-1].value))
+
+
+def recorded_as_left(facts: Sequence[Fact]) -> bool:
+    """Whether a person's last word on a customer is that they left."""
+    return bool(_outcome([claim for claim in _claims(facts) if claim.basis == Basis.RECORDED]))
+
+
+def _claims(facts: Sequence[Fact]) -> list[Fact]:
+    """The facts on whether a customer left. The status "left" is one until it is changed."""
+    status = next((fact for fact in reversed(facts) if fact.field == "status"), None)
+    return [
+        fact if fact.field == "churned" else fact._replace(field="churned", value=1)
+        for fact in facts
+        if fact.field == "churned" or (fact is status and fact.value == LEFT)
+    ]
+
+
+def _outcome(claims: Sequence[Fact]) -> int | None:
+    """1 for left and 0 for stayed, by the order of precedence."""
+    if not claims:
+        return None
+    latest = claims[-1]
+    recorded = next((claim for claim in reversed(claims) if claim.basis == Basis.RECORDED), None)
+    if recorded is None:
+        return int(latest.value)
+    after = claims[max(at for at, claim in enumerate(claims) if claim is recorded) + 1 :]
+    # The lists' last word, leaving aside the absence that follows a stated departure.
+    stated = [claim for claim in after if claim.basis == Basis.STATED or not claim.value]
+    return int(recorded.value or (bool(stated) and stated[-1].value))

@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+
+import churn_core
+from churn_core import ChurnError
+from churn_core.data.conditions import Condition
+from churn_core.retention.rules import Playbook, Rule
+from churn_core.workflows.actor import Actor
+from churn_core.workflows.population import Population
+from churn_core.workflows.retain import (
+    playbook,
+    watchlist,
+)
+
+ID = "Customer ID"
+MONEY = {"model": "m", "value": 1000, "preventable": 0.5, "acceptance": 0.4, "cost": 20}
+
+
+def test_the_worklist_is_equation_20_over_active_customers(stored, telecom_sample):
+    listed, _ = churn_core.worklist(**MONEY | {"value": None, "value_column": "total revenue"})
+    table = telecom_sample.table.assign(p=Population(stored).probability)
+    table["net"] = table.p * table["Total Revenue"].clip(lower=0) * 0.5 * 0.4 - 20
+    expected = table[(table.net > 0) & (table["Customer Status"] != "Churned")].sort_values(
+        "net", ascending=False
+    )
+    assert list(listed[ID]) == list(expected[ID])
+    np.testing.assert_allclose(listed.expected_net_value, expected.net)
+    assert (listed.churn_probability < stored.spec.threshold).any()
+
+
+def test_rules_apply_in_order_and_may_ask_for_a_reason(stored):
+    people = Population(stored)
+    by_reason = Rule(
+        name="r",
+        conditions=(Condition(column="Contract", test="is a top reason"),),
+        action="a",
+        cost=1,
+    )
+    book = Playbook(rules=(by_reason, Rule(name="rest", action="b")))
+    playbook.save(stored, book, Actor.local())
+    listed, _ = churn_core.worklist(**MONEY)
+    flagged = listed.churn_probability >= stored.spec.threshold
+    mentions = (
+        listed.filter(like="reason_")
+        .apply(lambda reasons: reasons.str.startswith("Contract is"))
+        .any(axis=1)
+    )
+    assert list(listed.rule) == list(
+        np.select([flagged & mentions, flagged], ["r", "rest"], "General")
+    )
+    assert list(listed.cost) == list(np.where(listed.rule == "r", 1, 20))
+    assert playbook.reach(people, book).active_customers.sum() == len(people.by_risk)
+    with pytest.raises(ChurnError, match="as a number"):
+        playbook.save(
+            stored,
+            Playbook(
+                rules=(
+                    by_reason.with_changes(
+                        conditions=[Condition(column="Age", test="at least", value="os.exit()")]
+                    ),
+                )
+            ),
+            Actor.local(),
+        )
+
+
+def test_the_watchlist_holds_only_unflagged_customers(stored):
+    watched = watchlist.build(Population(stored), ())
+    assert 0 < len(watched.table) < watched.examined
+    assert (watched.table.churn_probability < stored.spec.threshold).all()
