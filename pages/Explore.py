@@ -6,8 +6,8 @@ from churn_core.charts import data as charts
 from churn_core.data.labels import mid_sentence
 from churn_core.ui.shell import frame
 from churn_core.ui.shell.cache import memo, shared
+from churn_core.ui.views import data_history, unsaved_notice
 from churn_core.ui.views import explore as tabs
-from churn_core.ui.views import unsaved_notice
 from churn_core.ui.widgets import draw, tables
 from churn_core.ui.widgets.text import answer, note
 from churn_core.workflows.understand.explore import Explorer
@@ -19,8 +19,7 @@ ranked = memo(explorer.associations)
 columns = list(ranked.column)
 
 answer(
-    f"{profile.churners / profile.labelled:.1%} of {profile.labelled:,} customers "
-    f"left. Leavers differ most in {mid_sentence(explorer.labels.name(columns[0]))}."
+    f"{explorer.headline} Leavers differ most in {mid_sentence(explorer.labels.name(columns[0]))}."
 )
 note(explorer.sample_note)
 
@@ -29,7 +28,7 @@ offered = {
     "Segments": True,
     "Retention": explorer.has_tenure,
     "Stated reasons": bool(profile.roles.reasons),
-    "Over time": bool(explorer.dates),
+    "Over time": bool(explorer.dates or profile.roles.history),
     "Correlations": True,
     "Balance and blanks": True,
 }
@@ -43,6 +42,8 @@ elif tab == "Retention":
     tabs.retention(explorer, columns)
 elif tab == "Stated reasons":
     tabs.stated_reasons(explorer, columns)
+elif tab == "Over time" and profile.roles.history:
+    data_history.consequence(session.dataset.prepared)
 elif tab == "Over time":
     if (monthly := memo(explorer.monthly_churn)) is not None:
         draw.chart(charts.rates_over_time(monthly, "Month of leaving"), "Monthly churn")
@@ -61,9 +62,7 @@ elif tab == "Correlations":
     draw.chart(charts.correlations(matrix), "Correlations")
     draw.download(matrix.reset_index(names="(column)"), "correlations")
 else:
-    draw.chart(
-        charts.class_balance(profile.labelled - profile.churners, profile.churners), "Class balance"
-    )
+    draw.chart(charts.class_balance(*explorer.counts), "Class balance")
     if (missing := explorer.missing()).empty:
         note("No modelled column has blanks.")
     else:

@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 import pyarrow.compute as pc
 
 from churn_core.data.findings import Finding, found
-from churn_core.data.names import require
+from churn_core.data.names import column_key, require
 from churn_core.data.options import Choices, ReadOptions
 from churn_core.data.prepare import Prepared, prepare
 from churn_core.data.roles.history import History, Period
 from churn_core.data.sources import Source
+from churn_core.data.sources.raw import Files
 from churn_core.data.vocabulary import says
 from churn_core.errors import ChurnError
 from churn_core.history import canonical, columns, definition, examples, recognise, related, words
@@ -19,7 +21,7 @@ from churn_core.history.recognise import Recognised
 from churn_core.history.remote import DRAFT, RemoteLog, placement
 from churn_core.history.remote.reader import open_reader
 from churn_core.history.sample import Reader
-from churn_core.history.sources import split
+from churn_core.history.sources import join, split
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,33 @@ def _read(
         history = definition.define(history, log, as_of, choices)
         definition.check_reaches(history, last, as_of)
     return ReadHistory(history, log, (*written.findings, *seen.findings, *findings))
+
+
+def arrange(files: Files) -> Source:
+    """Files chosen together as a history and its related tables, if that is what they are.
+
+    Files with the same columns are parts of one table. Those with no history among them are left
+    to be stacked or joined.
+    """
+    if len(files.paths) < 2:
+        return files
+    tables: dict[frozenset[str], list[Path]] = {}
+    ranks = {}
+    try:
+        for path in files.paths:
+            reader = Reader.open(Files.of(path), ReadOptions())
+            header = frozenset(map(column_key, reader.head.cells.column_names))
+            tables.setdefault(header, []).append(path)
+            seen = _recognise(reader, Choices())
+            if seen and (seen.shape != "events" or seen.layout.amount):
+                ranks[header] = (seen.shape != "events", len(reader.head.cells))
+    except ChurnError:
+        # Reading them together reports it, where there are controls to mend it.
+        return files
+    if not ranks:
+        return files
+    main = tables.pop(max(ranks, key=ranks.__getitem__))
+    return join(Files.of(*main), [Files.of(*paths) for paths in tables.values()])
 
 
 def _recognise(reader: Reader, choices: Choices) -> Recognised | None:

@@ -33,7 +33,8 @@ def serious(draft: Draft, profile: Profile) -> None:
 
 def _buttons(draft: Draft, finding: Finding, profile: Profile, key: str) -> None:
     column, choices = finding.column, draft.choices
-    if finding.code.startswith("leak_") and column in profile.roles.excluded:
+    withheld = finding.code == "leak_todays_value" or column in profile.roles.excluded
+    if finding.code.startswith("leak_") and withheld:
         change = {"include": (*choices.include, column)}
         st.button("Put it back", key=key, on_click=draft.change, kwargs=change)
     elif finding.code.startswith("possible_") and column in profile.roles.features:

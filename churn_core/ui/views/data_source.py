@@ -6,6 +6,7 @@ from churn_core.data.options import Choices
 from churn_core.data.prepare import Prepared
 from churn_core.data.sources.raw import Files
 from churn_core.data.wording import quoted
+from churn_core.history import intake
 from churn_core.models.model import TrainSettings
 from churn_core.ui.shell import frame, jobs
 from churn_core.ui.shell.session import Session, choose
@@ -28,7 +29,7 @@ def upload(session: Session) -> None:
         st.rerun()  # The page's head was drawn for the chosen dataset.
     number = st.session_state.get("uploader", 0)
     uploads = session.uploader(
-        "Your customer file. Files chosen together are stacked or joined.",
+        "Your customers, orders, subscriptions or snapshots. Choose related files together.",
         right=Right.BUILD_MODELS,
         accept_multiple_files=True,
         key=f"upload-{number}",
@@ -43,7 +44,8 @@ def upload(session: Session) -> None:
 
 
 def _origin(files: Files) -> Origin:
-    return Origin(train.display_name(files.name), files, Choices())
+    source = intake.arrange(files)
+    return Origin(train.display_name(source.name), source, Choices())
 
 
 def _offer_both(new: Origin | None, old: Origin | None) -> None:

@@ -8,9 +8,10 @@ import streamlit as st
 
 from churn_core._types import user_input
 from churn_core.data.options import Choices, Format
-from churn_core.data.prepare import Prepared, prepare
+from churn_core.data.prepare import Prepared
 from churn_core.data.sources.raw import Files
 from churn_core.errors import ChurnError
+from churn_core.history import intake, sources
 from churn_core.ui.shell.cache import key_of
 from churn_core.ui.shell.session import Session
 from churn_core.ui.widgets.text import errors_shown, plain
@@ -81,7 +82,7 @@ class Draft:
 
 @st.cache_resource(max_entries=2, show_spinner="Reading and checking…")
 def _read(key: str, _origin: Origin) -> Prepared:
-    return prepare(_origin.source.read(_origin.choices.read), _origin.choices)
+    return intake.prepare_source(_origin.source, _origin.choices)
 
 
 def start(origin: Origin | None, undo: Origin | None = None) -> None:
@@ -116,7 +117,7 @@ def current(session: Session) -> Draft | None:
         except ChurnError as error:
             return Draft(origin, None, str(error))
     if stored := session.chosen_dataset:
-        source = Files(stored.uploads)
+        source = sources.join(Files(stored.uploads), [*map(Files.of, stored.related_uploads)])
         origin = Origin(stored.name, source, stored.choices, stored.synthetic, stored.lineage)
         return Draft(origin, stored.prepared)
     return None

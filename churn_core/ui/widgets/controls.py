@@ -12,6 +12,10 @@ _CONTROLS = {
     "--include": "Excluded from the model",
     "--as-of": "As-of date",
     "--window-days": "Window",
+    "--shape": "A row is",
+    "--date": "Date",
+    "--end": "End",
+    "--related": "Related tables",
     **dict.fromkeys(
         ("--sheet", "--encoding", "--separator", "--header-row", "--decimal", "--date-order"),
         "Reading options",
