@@ -21,7 +21,8 @@ from churn_core.data.sources import Source
 from churn_core.errors import ChurnError
 from churn_core.history import sources
 from churn_core.history.log import FOLDER, Examples, LogFiles
-from churn_core.workspace import customer_bases
+from churn_core.history.remote import RemoteLog
+from churn_core.workspace import customer_bases, logs
 from churn_core.workspace import sources as saved_sources
 from churn_core.workspace.drafts import atomic
 from churn_core.workspace.store import Workspace, now
@@ -111,9 +112,9 @@ class Dataset:
         return Prepared(table, rows.label.to_numpy(), rows.group.to_numpy(), self.profile)
 
     @property
-    def log(self) -> LogFiles:
+    def log(self) -> LogFiles | RemoteLog:
         """The canonical log that a history's examples were made from, up to its as-of date."""
-        return LogFiles(self.folder / FOLDER)
+        return logs.load(self.folder / FOLDER)
 
     @property
     def related_uploads(self) -> list[Path]:
@@ -148,9 +149,10 @@ def save(workspace: Workspace, prepared: Prepared, origin: Origin) -> Dataset:
         )
         if isinstance(prepared, Examples):
             _keep_history(prepared, origin.source, folder / FOLDER)
+        stays_put = isinstance(prepared, Examples) and isinstance(prepared.log, RemoteLog)
         uploads = [
             store_upload(workspace, name, stream).relative_to(workspace.root)
-            for name, stream in origin.source.copies()
+            for name, stream in (() if stays_put else origin.source.copies())
         ]
         if origin.lineage is None and not origin.synthetic:
             customer_bases.choose(workspace, key, prepared, _real_customers(workspace))
@@ -181,17 +183,11 @@ def _real_customers(workspace: Workspace) -> Iterator[tuple[str, Prepared]]:
         yield dataset.base, dataset.prepared
 
 
-def keep_log(log: LogFiles, folder: Path) -> None:
-    """Copy a canonical log into the workspace."""
-    for path in log.folder.glob("*.parquet"):
-        with atomic(folder / path.name) as draft:
-            shutil.copyfile(path, draft)
-
-
 def _keep_history(examples: Examples, source: Source, folder: Path) -> None:
     """Keep the log, and the related files as they came, for reading with other choices."""
-    if isinstance(examples.log, LogFiles):
-        keep_log(examples.log, folder)
+    logs.keep(examples.log, folder)
+    if isinstance(examples.log, RemoteLog):
+        return
     for number, related in enumerate(sources.split(source)[1]):
         for name, stream in related.copies():
             path = folder / _RELATED / f"{number:02}" / safe_name(name)

@@ -12,7 +12,7 @@ _NUMBERS = ("bigint", "numeric", "double precision")
 _DATES = ("date", "timestamp without time zone", "timestamp with time zone")
 _PLAIN_NUMBER = "^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]{1,2})?$"
 _PLAIN_DATE = (
-    "^(19[0-9][1-9]|19[1-9]0|2[0-9]{3})-?(0[1-9]|1[0-2])-?(0[1-9]|[12][0-9]|3[01])([ T][0-9:.]+)?$"
+    "^(19[1-9][0-9]|20[0-8][0-9])-?(0[1-9]|1[0-2])-?(0[1-9]|[12][0-9]|3[01])([ T][0-9:.]+)?$"
 )
 
 
@@ -49,7 +49,7 @@ class Cells:
             if self.types[name] == "timestamp with time zone":
                 column = f"({column} AT TIME ZONE 'UTC')"
             day = f"CAST({column} AS DATE)"
-            return f"CASE WHEN {day} BETWEEN DATE '1901-01-01' AND DATE '2999-12-31' THEN {day} END"
+            return f"CASE WHEN {day} BETWEEN DATE '1902-01-01' AND DATE '2098-12-31' THEN {day} END"
         digits = f"REPLACE({_trimmed(name)}, '-', '')"
         parts = (f"SUBSTRING({digits}, {at}, {width})" for at, width in ((1, 4), (5, 2), (7, 2)))
         return _if_matches(name, _PLAIN_DATE, f"CAST({_joined(*parts)} AS DATE)")
