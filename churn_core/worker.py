@@ -13,6 +13,7 @@ from churn_core.workflows.build import promote, refit, renew, study, train
 from churn_core.workflows.operate import background, demo
 from churn_core.workflows.understand import drivers
 from churn_core.workspace import datasets, models
+from churn_core.workspace.drafts import own_temporary_files
 from churn_core.workspace.models import StoredModel
 from churn_core.workspace.store import Workspace
 
@@ -49,7 +50,11 @@ def main(root: str, number: int) -> None:
         # Pages must stay responsive while a job fills the cores.
         os.nice(10)
     workspace = Workspace.open(Path(root))
-    with suppress(queue.Cancelled), queue.running(workspace, number) as progress:
+    with (
+        own_temporary_files(),
+        suppress(queue.Cancelled),
+        queue.running(workspace, number) as progress,
+    ):
         if made := perform(workspace, queue.get(workspace, number), progress):
             drivers.keep_attributions(made)
             queue.set_result(workspace, number, made.id)

@@ -1,5 +1,6 @@
 """The ``churn`` command."""
 
+import errno
 import io
 import logging
 import sys
@@ -20,6 +21,7 @@ from churn_core.cli import (
 )
 from churn_core.cli.paths import with_checked_paths
 from churn_core.errors import ChurnError
+from churn_core.workspace.drafts import own_temporary_files
 
 cli = typer.Typer(
     help="From a customer file to whom to call, why, and whether it worked.",
@@ -39,7 +41,13 @@ def main() -> None:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     try:
-        cli()
+        with own_temporary_files():
+            cli()
     except ChurnError as error:
         print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        print(f"Error: {error.strerror}. Free some disk space, then try again.", file=sys.stderr)
         sys.exit(2)

@@ -1,6 +1,5 @@
 """One job at a time per workspace, each in a process of its own that reports to the catalogue."""
 
-import json
 import os
 import subprocess
 import sys
@@ -22,10 +21,6 @@ _REPORT_EVERY = 0.3
 
 class Cancelled(Exception):
     """Raised in a job's progress callback once someone has cancelled it."""
-
-
-def submit(workspace: Workspace, kind: str, title: str, subject: str, **payload: Any) -> int:
-    return start(workspace, Order(kind, title, subject, json.dumps(payload)))
 
 
 def start(workspace: Workspace, order: Order) -> int:

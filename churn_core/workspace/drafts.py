@@ -1,5 +1,6 @@
 """Files that are written whole or not at all, and the temporary folders that this takes."""
 
+import functools
 import os
 import platform
 import re
@@ -10,8 +11,6 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-
-import psutil
 
 from churn_core.errors import ChurnError
 
@@ -43,8 +42,28 @@ def scratch(parent: Path) -> Iterator[Path]:
     """A temporary folder, named for this process so that the next can clear it after a kill."""
     parent.mkdir(parents=True, exist_ok=True)
     clear_abandoned(parent)
-    with tempfile.TemporaryDirectory(dir=parent, prefix=f"{_OURS}{os.getpid()}-") as folder:
+    prefix = f"{_OURS}{os.getpid()}-"
+    with tempfile.TemporaryDirectory(
+        prefix=prefix, dir=parent, ignore_cleanup_errors=True
+    ) as folder:
         yield Path(folder)
+
+
+@functools.cache
+def system_temp() -> Path:
+    """The temporary folder that this process started with."""
+    return Path(tempfile.gettempdir())
+
+
+@contextmanager
+def own_temporary_files() -> Iterator[None]:
+    """Gather this process's temporary files, and its libraries', in one ``scratch`` folder."""
+    with scratch(system_temp()) as folder:
+        tempfile.tempdir = str(folder)
+        try:
+            yield
+        finally:
+            tempfile.tempdir = None
 
 
 def clear_abandoned(parent: Path) -> None:
@@ -65,6 +84,8 @@ def is_older(path: Path, seconds: float) -> bool:
 
 def birth(pid: int) -> float:
     """When a live process started, in seconds since 1970; 0 for one that has ended."""
+    import psutil
+
     try:
         process = psutil.Process(pid)
         return 0.0 if process.status() == psutil.STATUS_ZOMBIE else float(process.create_time())

@@ -16,7 +16,7 @@ import platformdirs
 from churn_core.data import export
 from churn_core.errors import ChurnError
 from churn_core.workspace import migrations
-from churn_core.workspace.drafts import atomic, clear_abandoned
+from churn_core.workspace.drafts import atomic, clear_abandoned, system_temp
 
 CATALOGUE = "catalogue.sqlite"
 # What a backup holds beside it. Where a table has the same name, its ids name the subfolders.
@@ -152,5 +152,5 @@ class Workspace:
     def clear_drafts(self) -> None:
         """Remove the temporary folders of processes that were killed."""
         folders = (path for kind in FOLDERS for path in self.root.glob(f"{kind}/**/"))
-        for parent in [self.root, *folders]:
+        for parent in [self.root, system_temp(), *folders]:
             clear_abandoned(parent)
