@@ -14,6 +14,8 @@ from churn_core.ui.widgets.text import note, plain
 from churn_core.workflows.actor import Actor, Right
 from churn_core.workflows.operate import manage
 from churn_core.workflows.population import Population
+from churn_core.workflows.retain import playbook
+from churn_core.workflows.retain.masking import RuleMask
 from churn_core.workspace.datasets import Dataset
 from churn_core.workspace.models import StoredModel
 from churn_core.workspace.store import Workspace
@@ -55,6 +57,13 @@ class Session:
     @property
     def masked(self) -> bool:
         return bool(st.session_state.get("masked"))
+
+    @cached_property
+    def rule_mask(self) -> RuleMask:
+        """For a rule's name, conditions or action, any of which may name a customer."""
+        if not self.masked:
+            return RuleMask()
+        return RuleMask.of(playbook.saved(self.dataset), self.dataset.roles)
 
     @cached_property
     def preferences(self) -> manage.Preferences:

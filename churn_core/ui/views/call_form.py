@@ -68,7 +68,7 @@ def _introduce(session: Session, campaign: Campaign, row: pd.DataFrame) -> None:
             st.link_button(plain(cell), f"tel:{number}", icon=":material/call:")
         else:
             say(f"{name}: {cell}")
-    st.markdown(f"**{plain(customer['action'])}**")
+    st.markdown(f"**{plain(session.rule_mask.text(customer['action']))}**")
     if pd.notna(offer := row.assigned_offer.iloc[0]):
         st.markdown(f"**Offer: {plain(offer)}**")
     reasons = [text for name, text in customer.items() if name.startswith("reason_") and text]

@@ -16,29 +16,31 @@ from churn_core.workspace import labels
 
 
 def edit(session: Session, book: Playbook) -> None:
-    names = [rule.name for rule in book.rules]
-    summary = st.container()
+    summary, mask = st.container(), session.rule_mask
     with st.container(border=True):
-        number = st.selectbox(
-            "Rule to edit",
-            range(len(names) + 1),
-            format_func=[*names, "Add a new rule"].__getitem__,
-            width=330,
-            key=f"rule-{hash(book)}",
-        )
-        _form(session, book, number)
+        if session.masked:
+            note("Turn off Mask identities to edit the rules.")
+        else:
+            _form(session, book, _choose(book))
     with summary:
         note(
             "The first rule that fits applies. High risk means "
             f"{session.model.summary.threshold:.1%} or more. "
             "In a condition, high and low are the top and bottom quarter of customers."
         )
-        tables.wrapped(memo(playbook.reach, session.people, book), "rules")
+        tables.wrapped(mask.table(memo(playbook.reach, session.people, book)), "rules")
         if len(session.people.by_risk) > playbook.MOST_COUNTED:
             note(f"Counts are scaled up from a sample of {playbook.MOST_COUNTED:,}.")
     if book.responses:
         st.markdown("**Playbook: what to do now, and what to change for good**")
-        tables.wrapped(pd.DataFrame(map(dict, book.responses)), "playbook")
+        tables.wrapped(mask.table(pd.DataFrame(map(dict, book.responses))), "playbook")
+
+
+def _choose(book: Playbook) -> int:
+    names = [*(rule.name for rule in book.rules), "Add a new rule"]
+    return st.selectbox(
+        "Rule to edit", range(len(names)), 0, names.__getitem__, f"rule-{hash(book)}", width=330
+    )
 
 
 def _form(session: Session, book: Playbook, number: int) -> None:

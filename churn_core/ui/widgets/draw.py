@@ -109,7 +109,7 @@ def customer_table(
         else rows
     )
     verbatim = session.dataset.profile.formats
-    shown = _rounded(shown, verbatim)
+    shown = _rounded(session.rule_mask.table(shown), verbatim)
     config = column_config(shown, session.preferences.currency, verbatim)
     for column in config.keys() & wrapped:
         config[column]["width"], options["row_height"] = _SENTENCE_WIDTH, _SENTENCE_HEIGHT

@@ -28,6 +28,7 @@ from churn_core.workflows.retain import (
 )
 from churn_core.workflows.retain.assumptions import saved_assumptions
 from churn_core.workflows.retain.call_sheets import Layout
+from churn_core.workflows.retain.masking import RuleMask
 from churn_core.workflows.understand import drivers, overview
 from churn_core.workspace import campaigns, studies
 from churn_core.workspace.models import StoredModel
@@ -180,24 +181,26 @@ def _fairness(stored: StoredModel) -> list[Block]:
 
 def _plan(plan: worklist.Worklist, disclosure: Disclosure, currency: str) -> list[Block]:
     people, request = plan.people, plan.request
-    assumed = request.assumptions
+    assumed, responses = request.assumptions, request.playbook.responses
+    discreet = disclosure.masked or not disclosure.customers
+    mask = RuleMask.of(request.playbook, people.roles) if discreet else RuleMask()
     curves, _, tested = worklist.backtest(people, request)
     blocks: list[Block] = [
         f"Assumptions, not measurements: a customer is worth {assumed.describe_value(currency)}; "
         f"{assumed.preventable:.0%} of churn is preventable; {assumed.acceptance:.0%} accept an "
         "offer; "
         f"a contact costs {price(assumed.cost, currency)}.",
-        playbook.reach(people, request.playbook).drop(columns="past_customers"),
+        mask.table(playbook.reach(people, request.playbook).drop(columns="past_customers")),
         Heading(f"What each way of choosing would have earned on {tested:,} past customers"),
         retention_charts.profit(curves, currency),
-        pd.DataFrame(map(dict, request.playbook.responses)) if request.playbook.responses else None,
+        mask.table(pd.DataFrame(map(dict, responses))) if responses else None,
     ]
     if disclosure.customers:
         first = plan.table(Layout(reasons=1), slice(disclosure.customers)).drop(
             columns=["rule", "cost"]
         )
         first = customers.mask(first, [people.ids.name], ()) if disclosure.masked else first
-        blocks += [Heading("First on the worklist"), first]
+        blocks += [Heading("First on the worklist"), mask.table(first)]
     return blocks
 
 
