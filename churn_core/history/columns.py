@@ -52,7 +52,7 @@ def choose(
     contacts = identity.contacts(table)
     kept: list[Column] = []
     findings = []
-    for name in table.columns:
+    for position, name in enumerate(table.columns):
         if name in taken or name in excluded or name == ORIGIN:
             continue
         kind = "contact" if name in contacts else _kind(nature, name, table[name])
@@ -70,7 +70,7 @@ def choose(
                 message = f'"{name}" is not modelled: only the first {len(kept)} columns are.'
                 findings.append(found("many_columns", "info", message, name))
                 continue
-        kept.append(Column.model_validate({"name": name, "slot": f"c{len(kept)}", "kind": kind}))
+        kept.append(Column.model_validate({"name": name, "slot": f"c{position}", "kind": kind}))
     return tuple(kept), findings
 
 

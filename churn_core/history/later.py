@@ -1,8 +1,11 @@
 """A later export, read in the terms of the history that a model was trained on."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property, partial
+from pathlib import Path
 
 import pandas as pd
 
@@ -11,6 +14,7 @@ from churn_core.data.names import match
 from churn_core.data.options import ReadOptions
 from churn_core.data.roles.history import CHURNED, History, Period
 from churn_core.data.sources import Source
+from churn_core.data.sources.raw import Files
 from churn_core.data.wording import count, quoted
 from churn_core.errors import ChurnError
 from churn_core.history import canonical, columns, definition, examples, merge, periods, related
@@ -19,7 +23,7 @@ from churn_core.history.periods import day_number, from_day_number
 from churn_core.history.remote import DRAFT, MustMove, RemoteLog, placement
 from churn_core.history.remote.reader import open_reader
 from churn_core.history.sample import Reader
-from churn_core.history.sources import split
+from churn_core.history.sources import join, split
 
 
 @dataclass(frozen=True)
@@ -51,12 +55,35 @@ class Later:
         dates = periods.of_snapshots(days, history.period_days, history.window_periods)
         return next((period.closes for period in reversed(dates) if period.as_of <= start), None)
 
+    def volumes(self, since: date) -> tuple[int, int]:
+        """The customers seen after a day, and those seen on the same weekdays before it."""
+        start, days = day_number(since), max((self.as_of - since).days, 0)
+        back = 7 * math.ceil(days / 7)
+        new, usual = (
+            self.log.query(f"""
+                SELECT COUNT(DISTINCT customer) FROM log
+                WHERE day > {first} AND day <= {first + days}""")[0][0].as_py()
+            for first in (start, start - back)
+        )
+        return new, usual
+
     def outcomes(self, start: date) -> pd.DataFrame | None:
         """Those active on ``start``, as they were then, with ``churned``; ``None`` while open."""
         if (closes := self.closes(start)) is None:
             return None
         table = examples.table_at(self.log, self.history, [Period(as_of=start, closes=closes)])
         return table.dropna(subset=CHURNED).reset_index(drop=True)
+
+
+def arrange(history: History, paths: Sequence[Path], options: ReadOptions) -> Source:
+    """Files chosen together: those with the log's columns are stacked, the others are related."""
+    needed = columns.used(history.log)
+    if len(paths) == 1 or not history.related:
+        return Files.of(*paths)
+    main = [p for p in paths if _has_columns(Reader.open(Files.of(p), options), needed)] or paths[
+        :1
+    ]
+    return join(Files.of(*main), [Files.of(path) for path in paths if path not in main])
 
 
 def read(

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -13,8 +13,10 @@ from churn_core._types import Value
 from churn_core.data.findings import Finding
 from churn_core.data.options import Kind
 from churn_core.data.parsing.columns import kind_of
+from churn_core.history.log import FOLDER, Log, LogFiles
+from churn_core.history.remote import RemoteLog
 from churn_core.retention.facts import Fact
-from churn_core.workspace import datasets, ledger
+from churn_core.workspace import datasets, ledger, logs
 from churn_core.workspace.datasets import Dataset
 from churn_core.workspace.store import Workspace
 
@@ -38,6 +40,8 @@ class Summary(Value):
     # Withdrawing a list changes what the next one observed. That is stored under a new name, so
     # that the catalogue alone says which holds.
     observed_file: str = "observed"
+    # For a history: the definition of churn that its features were made under.
+    definition: str = ""
 
 
 @dataclass(frozen=True)
@@ -72,10 +76,20 @@ class Batch:
     def observed(self) -> pd.DataFrame:
         return self._read(self.summary.observed_file)
 
-    def holding(self, **tables: pd.DataFrame) -> "Batch":
-        """This batch with ``customers`` or ``observed`` given, where they are not stored yet."""
-        vars(self).update(tables)
+    @cached_property
+    def log(self) -> LogFiles | RemoteLog:
+        """For a history: all of the log up to the batch's date."""
+        return logs.load(self.folder / FOLDER)
+
+    def holding(self, **contents: pd.DataFrame | Log) -> "Batch":
+        """This batch with ``customers``, ``observed`` or ``log``, where they are not stored yet."""
+        vars(self).update(contents)
         return self
+
+    def with_summary(self, summary: Summary, observed: pd.DataFrame) -> "Batch":
+        """The same customers and log, described otherwise."""
+        changed = replace(self, summary=summary)
+        return changed.holding(customers=self.customers, observed=observed, log=self.log)
 
     def _read(self, name: str) -> pd.DataFrame:
         categories = [column for column, kind in self.summary.kinds.items() if kind == "category"]
@@ -102,6 +116,7 @@ def add(db: sqlite3.Connection, batch: Batch, heading: ledger.Heading, facts: li
     Its files count for nothing until that transaction commits.
     """
     datasets.write_table(batch.customers, batch.folder / "customers.parquet")
+    logs.keep(batch.log, batch.folder / FOLDER)
     _write_observed(batch)
     summary = batch.summary.model_dump_json()
     db.execute(
@@ -154,7 +169,13 @@ def of_dataset(dataset: Dataset, replaced_too: bool = False) -> list[Batch]:
         )
         for row in rows
     ]
-    return [batch for batch in batches if (needed | ratios).items() <= batch.summary.kinds.items()]
+    definition = dataset.roles.history.definition if dataset.roles.history else ""
+    return [
+        batch
+        for batch in batches
+        if (needed | ratios).items() <= batch.summary.kinds.items()
+        and batch.summary.definition == definition
+    ]
 
 
 def lists(dataset: Dataset) -> list[Batch]:

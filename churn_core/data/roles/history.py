@@ -84,6 +84,12 @@ class History(Value):
         return self.periods[-1].as_of
 
     @property
+    def definition(self) -> str:
+        """Equal for histories whose features of the same name mean the same."""
+        parts = self.log.model_dump_json(exclude={"name", "columns", "formats"})
+        return f"{self.shape} {self.window_days} {self.active_days} {parts}"
+
+    @property
     def window_periods(self) -> int:
         """The window of snapshots, in whole periods."""
         return max(1, round(self.window_days / (self.period_days or self.window_days)))

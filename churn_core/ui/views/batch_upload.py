@@ -13,6 +13,7 @@ from churn_core.data import export
 from churn_core.data.options import ReadOptions
 from churn_core.data.sources.raw import Files
 from churn_core.data.wording import count
+from churn_core.history import later
 from churn_core.ui.shell.cache import key_of, memo, shared
 from churn_core.ui.shell.session import Session, flash
 from churn_core.ui.views import changes
@@ -46,8 +47,12 @@ def on_disk(uploads: list[Any]) -> Iterator[list[Path]]:
 def upload(session: Session, weekly: bool) -> Population | None:
     """Show what a file would change. Returns its customers, on the run in which it is taken in."""
     name, right = f"batch-{weekly}", batch_upload.upload_right(session.actor)
+    history = session.model.roles.history
+    label = "This week's customer file" if weekly else "A customer file; it needs no target"
+    if history:
+        label = "The latest export; it may overlap what is stored" if weekly else "A whole history"
     uploads = session.uploader(
-        "This week's customer file" if weekly else "A customer file; it needs no target",
+        label,
         right,
         accept_multiple_files=True,
         key=changes.uploader_key(name),
@@ -56,7 +61,7 @@ def upload(session: Session, weekly: bool) -> Population | None:
         st.session_state.pop(name, None)
         return None
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        absent_left = _ask_about_absence(uploads[0].file_id) if weekly else False
+        absent_left = _ask_about_absence(uploads[0].file_id) if weekly and not history else False
         options, as_of = _reading_options()
     if absent_left is None:
         note("Answer the question to see what the file would change.")
@@ -67,7 +72,8 @@ def upload(session: Session, weekly: bool) -> Population | None:
         key = key_of((session.model.id, files, options, as_of, absent_left, revision))
         if st.session_state.get(name, [None])[0] != key:
             with st.spinner("Reading…"), on_disk(uploads) as paths:
-                source = BatchSource(Files.of(*paths), options, as_of)
+                files_read = later.arrange(history, paths, options) if history else Files.of(*paths)
+                source = BatchSource(files_read, options, as_of)
                 routine = batch_upload.Weekly(absent_left) if weekly else None
                 batch = batch_upload.read(session.model, source, routine)
                 st.session_state[name] = key, batch_upload.preview(session.model, batch)
@@ -144,10 +150,12 @@ def weekly_tab(session: Session) -> None:
     fresh = memo(batch_upload.newly_at_risk, people)
     say(f"The current list is {batch.name}, uploaded on {batch.created[:10]}.")
     warnings_of(batch.summary.findings)
+    # In a history an outcome belongs to the list whose window has just closed.
+    left = "Left in the window just closed" if people.roles.history else "Left since the last list"
     draw.figures(
         {
             "Active customers": f"{len(people.by_risk):,}",
-            "Left since the last list": f"{batch.summary.leavers:,}",
+            left: f"{batch.summary.leavers:,}",
             "Newly at risk": f"{len(fresh):,}",
             "Calls carried over": f"{call_queue.unfinished(session.dataset, session.actor):,}",
         }

@@ -31,7 +31,9 @@ def show(session: Session) -> None:
 
 def _search(session: Session) -> tuple[Population, customers.Search]:
     people, key = session.people, session.dataset.id
-    views = [customers.ACTIVE, *(customers.CASES if session.model.summary.holdout else ())]
+    # A history's holdout is an earlier date, when these customers' risks were others.
+    has_cases = session.model.summary.holdout and not session.model.roles.history
+    views = [customers.ACTIVE, *(customers.CASES if has_cases else ())]
     columns = [name for name in session.dataset.roles.features if name in people.table.columns]
     with st.container(horizontal=True, vertical_alignment="center"):
         text = st.text_input(

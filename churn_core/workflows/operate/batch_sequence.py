@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 
 from churn_core._types import Array
 from churn_core.retention.facts import Basis, Fact
+from churn_core.workflows.operate import history_batches
 from churn_core.workflows.population import Population
 from churn_core.workspace import batches, campaigns, ledger
 from churn_core.workspace.batches import LABEL, Batch
@@ -39,6 +40,8 @@ class Placement:
 
     def campaign_facts(self, campaign: Campaign, once_left: Collection[str]) -> list[Fact]:
         """The members' outcomes so far. A list that has none of them is not about them."""
+        if self.after.roles.history:
+            return history_batches.campaign_facts(self.after, campaign)
         members = campaign.assignments().customer
         if (self.after.index.find(members) < 0).all():
             return []
@@ -65,7 +68,10 @@ def place(stored: StoredModel, lists: Sequence[Batch], batch: Batch) -> Placemen
     while batch.weekly and (first := _first_put_right(after, kept)) is not None:
         del kept[first:]
     before = _last(stored, kept)
-    observed = _observed(before, after, batch.summary.absent_left)
+    if stored.roles.history:
+        observed = history_batches.observed(before, after, kept)
+    else:
+        observed = _observed(before, after, batch.summary.absent_left)
     previous = before.batch.id if before.batch else None
     summary = batch.summary.with_changes(
         observed=len(observed),
@@ -73,7 +79,7 @@ def place(stored: StoredModel, lists: Sequence[Batch], batch: Batch) -> Placemen
         previous=previous,
         observed_file=f"observed-{previous or 'first'}",
     )
-    placed = replace(batch, summary=summary).holding(customers=batch.customers, observed=observed)
+    placed = batch.with_summary(summary, observed)
     return Placement(before, Population(stored, placed), placed, lists[len(kept) :])
 
 
@@ -123,6 +129,9 @@ def _first_put_right(after: Population, lists: Sequence[Batch]) -> int | None:
         return None
     if lists[-1].summary.content == after.batch.summary.content:
         return len(lists) - 1
+    if after.roles.history:
+        # In a log, customers who come back have simply bought again.
+        return None
     for at, batch in enumerate(lists):
         if batch.summary.questioned or batch is lists[-1]:
             before = _last(after.stored, lists[:at])

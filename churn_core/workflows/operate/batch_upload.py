@@ -9,10 +9,11 @@ import pandas as pd
 from churn_core.data.batch import BatchReader
 from churn_core.data.wording import count, quoted
 from churn_core.errors import ChurnError
+from churn_core.history.log import Log
 from churn_core.retention.facts import Fact
 from churn_core.workflows.actor import Actor, Right
 from churn_core.workflows.build.train import display_name
-from churn_core.workflows.operate import batch_sequence
+from churn_core.workflows.operate import batch_sequence, history_batches
 from churn_core.workflows.operate.batch_sequence import Placement, is_active
 from churn_core.workflows.operate.score import BatchSource
 from churn_core.workflows.population import Population
@@ -59,22 +60,31 @@ def read(stored: StoredModel, batch_source: BatchSource, weekly: Weekly | None) 
     dataset, roles = stored.dataset, stored.dataset.roles
     if weekly and roles.id is None:
         raise ChurnError("The weekly routine follows customers by id, and this dataset has none.")
-    needed = [*roles.features, *([roles.id] if weekly and roles.id else [])]
-    file = BatchReader(
-        batch_source.source, batch_source.options, dataset.prepared, needed, dataset.profile.formats
-    )
-    table, as_of = file.table(), batch_source.as_of or file.as_of()
+    held: dict[str, Log] = {}
+    if roles.history:
+        later = history_batches.read(stored, batch_source, extend=weekly is not None)
+        table, findings, held["log"] = later.active, later.findings, later.log
+        as_of: date | None = later.as_of
+        # The log itself says who is no longer active.
+        weekly = weekly and Weekly(absent_left=True)
+    else:
+        needed = [*roles.features, *([roles.id] if weekly and roles.id else [])]
+        source, options = batch_source.source, batch_source.options
+        file = BatchReader(source, options, dataset.prepared, needed, dataset.profile.formats)
+        table, as_of = file.table(), batch_source.as_of or file.as_of()
+        findings = tuple(file.findings())
     summary = batches.Summary(
         rows=len(table),
         as_of=as_of,
         kinds=batches.kinds(table),
-        findings=tuple(file.findings()),
+        findings=findings,
         content=batches.content_of(dataset, table, weekly is not None),
         absent_left=bool(weekly and weekly.absent_left),
+        definition=roles.history.definition if roles.history else "",
     )
     key, name = batches.next_id(dataset, summary.content, as_of), batch_source.source.name
     batch = Batch(dataset.workspace, key, display_name(name), now(), weekly is not None, summary)
-    return batch.holding(customers=table)
+    return batch.holding(customers=table, **held)
 
 
 def preview(stored: StoredModel, batch: Batch) -> Preview:
@@ -219,7 +229,7 @@ def _questions(placement: Placement, lists: list[Batch]) -> tuple[str, ...]:
     were = before.ids[before.active].dropna()
     absent = int((after.index.find(were) < 0).sum())
     stated = int((~is_active(after, were)).sum()) - absent
-    questions = []
+    questions = history_batches.questions(before, after)
     if absent > _MOST_MISSING * len(were):
         questions.append(
             f"{absent:,} of the {count(len(were), 'active customer')} are missing from this file. "
@@ -246,8 +256,8 @@ def _questions(placement: Placement, lists: list[Batch]) -> tuple[str, ...]:
 def _questioned(placement: Placement) -> Placement:
     """Remember the doubt, so that any later list can put this one right."""
     old = placement.batch
-    batch = replace(old, summary=old.summary.with_changes(questioned=True))
-    return replace(placement, batch=batch.holding(customers=old.customers, observed=old.observed))
+    batch = old.with_summary(old.summary.with_changes(questioned=True), old.observed)
+    return replace(placement, batch=batch)
 
 
 def _is_over(campaign: Campaign, facts: list[Fact]) -> bool:

@@ -12,8 +12,8 @@ import pandas as pd
 from churn_core._paths import ASSETS
 from churn_core._types import Progress, silent
 from churn_core.data.options import Choices, ReadOptions
-from churn_core.data.prepare import prepare
 from churn_core.data.sources.raw import Files
+from churn_core.history import intake, sources
 from churn_core.models.model import TrainSettings
 from churn_core.study.protocol import Plan
 from churn_core.study.results import FoldResult
@@ -37,12 +37,13 @@ from churn_core.workspace.datasets import Dataset
 from churn_core.workspace.models import StoredModel
 from churn_core.workspace.store import Workspace
 
-SAMPLES = ("telecom", "bank")
+SAMPLES = ("telecom", "bank", "shop", "subscriptions")
 NEXT_MONTH = ASSETS / "samples" / "next month (synthetic).csv.gz"
 STORED_RESULTS = ASSETS / "demo" / "telecom.json.gz"
 CAMPAIGN = "Last quarter (synthetic)"
 ACTOR = Actor(name="demo")
 _WINDOW_DAYS = 90
+_RELATED = {"subscriptions": ("tickets",)}
 
 
 def sample_path(name: str) -> Path:
@@ -78,11 +79,14 @@ def reset(workspace: Workspace, actor: Actor) -> int:
 
 
 def add_sample(workspace: Workspace, name: str) -> Dataset:
-    choices, source = Choices(window_days=_WINDOW_DAYS), Files.of(sample_path(name))
+    related = [Files.of(sample_path(table)) for table in _RELATED.get(name, ())]
+    source = sources.join(Files.of(sample_path(name)), related)
+    # A log's window is proposed from its own gaps.
+    choices = Choices(window_days=None if name == "shop" else _WINDOW_DAYS)
     origin = datasets.Origin(
         f"{name.capitalize()} sample (synthetic)", source, choices, synthetic=True
     )
-    return datasets.save(workspace, prepare(source.read(choices.read), choices), origin)
+    return datasets.save(workspace, intake.prepare_source(source, choices), origin)
 
 
 def install(workspace: Workspace, name: str, progress: Progress = silent) -> StoredModel:

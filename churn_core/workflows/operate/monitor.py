@@ -54,7 +54,11 @@ def drift_verdict(result: Drift) -> str:
 
 
 def observed_scores(stored: StoredModel, batch: Batch, rows: Array | slice = slice(None)) -> Array:
-    return stored.scorer.log_odds(batch.observed.iloc[rows], batch.summary.as_of)
+    """The log-odds of the batch's observed customers, as they were known before the outcome."""
+    observed, day = batch.observed, batch.summary.as_of
+    if stored.roles.history and len(observed):
+        day = observed[stored.roles.period].max().date()
+    return stored.scorer.log_odds(observed.iloc[rows], day)
 
 
 def performance(stored: StoredModel, batch: Batch, rows: Array) -> dict[str, float]:

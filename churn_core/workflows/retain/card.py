@@ -103,7 +103,7 @@ class Cards:
     def card(self, row: int) -> Card:
         people, names = self.people, self.people.stored.spec.inputs.names
         case = drivers.case(people, row, self.background)
-        (shap,), (base,) = people.stored.model.shap(case.x[None], people.folds[row])
+        (shap,), (base,) = people.model.shap(case.x[None], people.folds[row])
         explanation = faithful(case, shap, seed=row)
         return Card(
             customer=wording.cell(people.ids.iloc[row]),

@@ -6,7 +6,7 @@ import pandas as pd
 
 from churn_core.data.roles.history import AS_OF, History
 from churn_core.history import timeline
-from churn_core.history.log import FOLDER, LogFiles
+from churn_core.history.log import Log
 from churn_core.workflows.population import Population
 from churn_core.workspace import batches
 
@@ -21,9 +21,9 @@ class Timeline:
     risks: pd.DataFrame
 
 
-def log_of(people: Population) -> LogFiles:
+def log_of(people: Population) -> Log:
     """The log that these customers' features were made from."""
-    return LogFiles(people.batch.folder / FOLDER) if people.batch else people.stored.dataset.log
+    return people.batch.log if people.batch else people.stored.dataset.log
 
 
 def timeline_of(people: Population, history: History, row: int) -> Timeline:
@@ -32,7 +32,7 @@ def timeline_of(people: Population, history: History, row: int) -> Timeline:
     trained = Population(stored)
     own = (trained.ids == customer).to_numpy()
     risks = dict(zip(trained.table[AS_OF][own], trained.probability[own], strict=True))
-    weekly = [batch for batch in batches.of_dataset(stored.dataset) if batch.weekly]
+    weekly = batches.lists(stored.dataset)
     for listed in (*(Population(stored, batch) for batch in weekly[-_RECENT_LISTS:]), people):
         if (at := listed.row_of(customer)) is not None:
             risks[pd.Timestamp(listed.as_of)] = listed.probability[at]
