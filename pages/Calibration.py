@@ -40,6 +40,7 @@ brier = result.scores.set_index("method").brier
 note(
     f"Brier score: {', '.join(f'{brier[own]:.4f} {name.lower()}' for name, own in shown.items())}.",
     f"Fitted on out-of-fold scores; measured on {result.source}.",
+    "Choose by the cross-validated log loss under All methods.",
 )
 
 tab = draw.tabs(

@@ -37,12 +37,13 @@ with top:
     if comparison.ready:
         # Among one treatment's cells, nothing shows whether that treatment is worth having.
         answer(memo(verdicts.standing if treatment else verdicts.verdict, comparison))
-        note(verdicts.basis(comparison))
+        note(verdicts.basis(comparison), verdicts.reference_note(comparison))
     else:
         st.info("A comparison needs two cells that have finished the same two folds.")
         frame.link("Ablation", "Extend or resume the ablation")
     studies.provenance(study)
     studies.failures(study)
+    comparisons.offer_reference(session, study)
 if not comparison.ready:
     st.stop()
 
@@ -65,4 +66,3 @@ elif tab == "Mean ranks":
 else:
     comparisons.tests(memo(comparison.all_pairs), "all pairs", rival=True)
 warn(verdicts.wilcoxon_caveat(comparison))
-comparisons.reference(session, study, comparison)

@@ -57,7 +57,7 @@ def verdict(comparison: Comparison) -> str:
     """Which cell leads, how the others stand to it, and which to use."""
     choice = Recommendation.of(comparison)
     if choice.cell == REFERENCE:
-        advice = "Stay with the default blend"
+        advice = "Use the default blend"
     elif REFERENCE in comparison.scores:
         advice = f"Use {label(choice.cell)} rather than the default blend"
     else:

@@ -50,7 +50,7 @@ def test_a_treatment_is_recommended_only_if_it_is_shown_to_help(treated, expecte
 @pytest.mark.parametrize(
     ("mean", "advice"),
     [
-        (0.701, "Stay with the default blend"),
+        (0.701, "Use the default blend"),
         (0.8, "Use Logistic regression rather than the default"),
     ],
 )

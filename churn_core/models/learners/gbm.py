@@ -15,7 +15,7 @@ from churn_core.models.learners.base import (
 
 class GBM(ExactlyExplained):
     label = "GBM"
-    quick: ClassVar[Settings] = {"n_estimators": 100, "learning_rate": 0.05, "max_depth": 4}
+    quick: ClassVar[Settings] = {"n_estimators": 50, "learning_rate": 0.1, "max_depth": 4}
     space: ClassVar[Space] = {**BOOSTING, "max_depth": [3, 4, 5]}
     slow = True
     trusted = ("sklearn.tree._tree.Tree",)

@@ -90,11 +90,13 @@ def all_metrics(study: Study) -> None:
         return
     cells = cells.sort_values("f1", ascending=False)
     cells.insert(0, "a", cells.learner + "/" + cells.treatment)
-    draw.table(cells, "cells", column_order=["a", *results.SHOWN, "folds"], height=420)
+    draw.table(cells, "cells", column_order=["a", *results.SHOWN, "folds"])
     studies.failures(study)
     with st.expander("Settings, and what chose them"):
         draw.table(cells[["a", "params", "searched_by", "scored_by"]], "settings")
-    draw.file(lambda: export.csv_bytes(folds), "Every fold", "folds.csv", type="tertiary")
+    draw.file(
+        lambda: export.csv_bytes(folds), "Every fold", "folds.csv", right=None, type="tertiary"
+    )
 
 
 def class_counts(study: Study) -> None:

@@ -4,13 +4,12 @@ import pandas as pd
 import streamlit as st
 
 from churn_core.charts import study as charts
-from churn_core.study import verdicts
-from churn_core.study.statistics import COMPARABLE, REFERENCE, Comparison, label
+from churn_core.study.statistics import COMPARABLE, Comparison, label
 from churn_core.ui.shell.cache import memo
 from churn_core.ui.shell.session import Session
 from churn_core.ui.views import studies
 from churn_core.ui.widgets import draw
-from churn_core.ui.widgets.text import note
+from churn_core.ui.widgets.text import note, warn
 from churn_core.workflows.actor import Right
 from churn_core.workflows.build import compare
 from churn_core.workspace.studies import Study
@@ -32,7 +31,7 @@ def against_best(comparison: Comparison) -> None:
     rest, best = memo(comparison.rest_against_best), label(comparison.ranked[0])
     title = f"{COMPARABLE[comparison.metric]} less that of {best}, with 95% interval"
     draw.chart(charts.forest(rest, title, comparison.band), "Each cell against the best")
-    tests(_with_unscored(rest, comparison.unscored), "comparisons")
+    tests(_with_every_cell(rest, comparison), "comparisons")
 
 
 def treatment_effects(study: Study, metric: str, band: float) -> None:
@@ -76,19 +75,25 @@ def tests(table: pd.DataFrame, name: str, rival: bool = False) -> None:
         )
 
 
-def reference(session: Session, study: Study, comparison: Comparison) -> None:
-    """Says whether the default model is among the cells, and offers to add it."""
-    note(verdicts.reference_note(comparison))
-    if REFERENCE in comparison.scores or study.plan.protocol.outdated:
+def offer_reference(session: Session, study: Study) -> None:
+    """A button that scores the default model on the study's folds, if that is still to do."""
+    reference = memo(study.reference_table)
+    for failure in compare.failures(reference):
+        warn(failure)
+    if len(reference) == len(study.plan.folds) or study.plan.protocol.outdated:
         return
-    if session.button("Add the default model", right=Right.BUILD_MODELS):
+    if study.complete and session.button("Add the default model", right=Right.BUILD_MODELS):
         studies.start(session, study.plan)
 
 
-def _with_unscored(table: pd.DataFrame, unscored: pd.DataFrame) -> pd.DataFrame:
-    """The table, and a row without figures for each cell that failed or does not apply."""
-    rows = {
-        "a": unscored.learner + "/" + unscored.treatment,
-        "outcome": unscored.status.str.replace("_", " "),
-    }
-    return pd.concat([table, pd.DataFrame(rows)], ignore_index=True) if len(unscored) else table
+def _with_every_cell(rest: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
+    """The table, with rows for the best cell and for each that failed or does not apply."""
+    unscored = comparison.unscored
+    best = pd.DataFrame({"a": comparison.ranked[:1], "outcome": "best"})
+    others = [
+        pd.DataFrame(
+            {"a": [f"{row.learner}/{row.treatment}"], "outcome": row.status.replace("_", " ")}
+        )
+        for row in unscored.itertuples()
+    ]
+    return pd.concat([best, rest, *others], ignore_index=True)[rest.columns]

@@ -5,7 +5,7 @@ import pandas as pd
 from churn_core.models.learners import cell_label
 from churn_core.study import provenance, verdicts
 from churn_core.study.results import unscored_cells
-from churn_core.study.statistics import Comparison
+from churn_core.study.statistics import Comparison, label
 from churn_core.workspace.studies import Study
 
 
@@ -27,9 +27,13 @@ def headline(study: Study) -> str:
     if comparison.ready:
         found = verdicts.treatment_verdict(comparison) or verdicts.verdict(comparison)
         return found if study.complete else f"So far: {found}"
-    if study.complete and not study.table().status.eq("ok").any():
-        return "No cell of this study could be run."
-    return f"{study.finished:,} of {study.plan.size:,} fold results are in."
+    if not study.complete:
+        return f"{study.finished:,} of {study.plan.size:,} fold results are in."
+    if comparison.scores.empty:
+        return "No cell of this study ran on every fold."
+    (cell,) = comparison.ranked
+    mean = comparison.scores[cell].mean()
+    return f"{label(cell)} has an F1 of {mean:.3f}, and no other cell to compare with."
 
 
 def suggested_cell(study: Study) -> tuple[str, str]:
