@@ -1,9 +1,7 @@
 """Fitting a model: members by fold, then weights, calibrator and threshold from their scores."""
 
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -17,18 +15,15 @@ from churn_core.history import rules
 from churn_core.history.periods import smaller_class
 from churn_core.models import calibration
 from churn_core.models.backtest import OverTime
-from churn_core.models.blend import fitting as blend
+from churn_core.models.blueprint import blueprint
 from churn_core.models.calibration import Calibrator, Method
 from churn_core.models.evaluation import splits
 from churn_core.models.evaluation.metrics import Ranking
-from churn_core.models.learners import DEFAULT, LEARNERS, why_not_applicable
-from churn_core.models.learners.fitting import fit_member
 from churn_core.models.member import Member, Training
 from churn_core.models.model import FOLDS, NEW, THREADS, ChurnModel, ScorerSpec, TrainSettings
 from churn_core.models.schema import Schema
 from churn_core.models.treatments import CannotTreat
 
-BLEND_ROWS = 200_000
 # Draws the blend's weights towards equal, as strongly as a few hundred rows would.
 _PULL = 100.0
 # Where a log has little signal, the weight must be free to go to the simplest component.
@@ -68,7 +63,8 @@ class Matrix:
 
 
 def most_rows(settings: TrainSettings) -> int:
-    return BLEND_ROWS if settings.learner == DEFAULT else LEARNERS[settings.learner].most_rows
+    """The most rows that one fold model is fitted on."""
+    return blueprint(settings).most_rows
 
 
 def train(prepared: Prepared, settings: TrainSettings, progress: Progress = silent) -> Fitted:
@@ -91,7 +87,7 @@ def cross_fit(
     schema, X, labels, groups = data.schema, data.X, data.labels, data.groups
     rows = np.flatnonzero(development)
     y = labels[rows]
-    fitters = _fitters(settings, data.schema)
+    fitters = blueprint(settings).fitters(schema)
     by_group = np.full((groups.max() + 1, len(fitters)), NEW, np.int8)
     for component in range(len(fitters)):
         seed = splits.derive_seed(settings.seed, component)
@@ -143,12 +139,14 @@ def cross_fit(
 
 
 def choose_calibration(scores: Array, y: Array, groups: Array) -> Method:
+    """The simplest calibrator that cross-validates as well as the best."""
     rows = splits.at_most(np.arange(len(y)), y, groups, _CHOOSING_ROWS, 0)
     folds = splits.assign_folds(y[rows], groups[rows], FOLDS, 0)
     return calibration.choose(calibration.cross_validate(scores[rows], y[rows], folds), y[rows])
 
 
 def calibrate(spec: ScorerSpec, method: Method, scores: Array, y: Array) -> ScorerSpec:
+    """The spec with a calibrator and a threshold fitted to these out-of-fold log-odds."""
     calibrator = Calibrator.fit(method, scores, y)
     return spec.with_changes(
         calibrator=calibrator, threshold=Ranking.of(y, calibrator(scores)).best_f1_threshold()
@@ -159,7 +157,7 @@ def _features(prepared: Prepared, settings: TrainSettings) -> list[str]:
     roles = prepared.roles
     dropped = set(settings.without)
     dropped |= {r.name for r in roles.ratios if {r.numerator, r.denominator} & dropped}
-    offered = roles.features if settings.learner == DEFAULT else roles.study_features
+    offered = blueprint(settings).features(roles)
     if not (names := [name for name in offered if name not in dropped]):
         raise ChurnError("No column is left to learn from. Leave fewer out.")
     return names
@@ -180,16 +178,3 @@ def _holdout(prepared: Prepared, settings: TrainSettings) -> Array:
             f'The latest period of "{column.name}" has only one class. Hold out at random.'
         )
     return held
-
-
-def _fitters(settings: TrainSettings, schema: Schema) -> list[Callable[[Training], Member]]:
-    if settings.learner == DEFAULT:
-        known = rules.directions(schema.roles.history)
-        signs = {j: known[name] for j, name in enumerate(schema.names) if name in known}
-        monotone = [partial(blend.fit_monotone, signs=signs)] if signs else []
-        return [*blend.fitters(), *monotone]
-    if reason := why_not_applicable(settings.learner, settings.treatment):
-        raise ChurnError(f"{reason} Choose another treatment.")
-    params = settings.params or LEARNERS[settings.learner].quick
-    cell = {"learner": settings.learner, "treatment": settings.treatment}
-    return [partial(fit_member, **cell, settings=params, balance=settings.balance)]

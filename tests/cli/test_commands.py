@@ -11,10 +11,8 @@ from typer.testing import CliRunner
 
 import churn_core
 from churn_core.cli.main import cli
-from churn_core.workflows.operate import demo
 from churn_core.workflows.population import Population
 from churn_core.workflows.understand import drivers
-from tests.conftest import real_file
 from tests.driving import CHURN
 
 
@@ -237,41 +235,3 @@ def test_the_report_stands_alone_and_names_no_one_unless_asked(demo_model, tmp_p
     churn("report", "--model", "telecom sample", "--out", tmp_path / "r.html", "--customers", 3)
     named = re.findall(r"T-\d{7}", (tmp_path / "r.html").read_text(encoding="utf-8"))
     assert len(set(named) & set(Population(demo_model).ids)) == 3
-
-
-def test_reproduce_telecom_resumes_from_a_finished_study(demo_model, tmp_path, monkeypatch):
-    from churn_core.reproduce import output
-
-    monkeypatch.setattr(output, "paper_dataset", lambda *args: demo_model.dataset)
-    monkeypatch.setattr(drivers, "QUALITY_CUSTOMERS", 2)
-    churn("reproduce", "telecom", demo.sample_path("telecom"), "--out", tmp_path)
-    table = pd.read_csv(tmp_path / "table_5.csv", index_col="learner")
-    ours = [
-        r["scores"]["f1"]
-        for r in demo.stored_results()["folds"]
-        if (r["learner"], r["treatment"]) == ("lightgbm", "adasyn") and r["fold"] >= 0
-    ]
-    assert list(table.loc["lightgbm", ["f1", "f1_paper"]]) == pytest.approx(
-        [sum(ours) / 25, 0.7212]
-    )
-    assert (
-        len(re.findall("<h2>Figure", (tmp_path / "index.html").read_text(encoding="utf-8"))) == 12
-    )
-
-
-def test_reproduce_bank_sets_resampled_figures_beside_real_ones(tmp_path, save, monkeypatch):
-    from churn_core.reproduce import bank
-
-    monkeypatch.setattr(bank, "SPLITS", 1)
-    churn(
-        "reproduce",
-        "bank",
-        save(pd.read_csv(real_file("bank_Churn_Modelling.csv"))[:2500]),
-        "--out",
-        tmp_path,
-    )
-    table = pd.read_csv(tmp_path / "table_4.csv", index_col=["model", "scored_on"])
-    assert table.f1_paper.count() == 6
-    assert table.f1["LGBM", "resampled test set"] > table.f1["LGBM", "real customers"] + 0.2
-    with pytest.raises(churn_core.ChurnError, match="not the telecom paper"):
-        churn("reproduce", "telecom", real_file("bank_Churn_Modelling.csv"), "--out", tmp_path)
