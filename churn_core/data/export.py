@@ -15,6 +15,7 @@ from churn_core.errors import ChurnError
 _FORMULA = r"\s*[=+\-@]|[\t\r]"
 _NUMBER = r"[+-]?\d+([.,]\d+)?"
 _SHEET_ROWS = 1_048_576
+_CELL_CHARACTERS = 32_767
 _NUMBER_FORMATS = {
     "churn_probability": "0%",
     "customer_value": "#,##0",
@@ -91,11 +92,21 @@ def _write_xlsx(sheets: Mapping[str, Iterable[pd.DataFrame]], stream: IO[bytes])
                     raise ChurnError(
                         f"An Excel sheet holds {_SHEET_ROWS:,} rows. Write CSV or Parquet."
                     )
+                _refuse_long_cells(block)
                 for cells in (
                     block.astype(object).where(block.notna(), None).itertuples(index=False)
                 ):
                     sheet.write_row(row := row + 1, 0, cells)
                 sheet.autofilter(0, 0, row, block.shape[1] - 1)
+
+
+def _refuse_long_cells(block: pd.DataFrame) -> None:
+    for name, column in block.items():
+        if column.dtype.kind == "O" and (column.astype("str").str.len() > _CELL_CHARACTERS).any():
+            raise ChurnError(
+                f'A value of "{name}" is longer than the {_CELL_CHARACTERS:,} characters that an '
+                "Excel cell holds. Write CSV or Parquet."
+            )
 
 
 def _write_header(book: Any, sheet: Any, block: pd.DataFrame) -> None:

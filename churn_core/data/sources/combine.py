@@ -28,14 +28,16 @@ def combine(tables: dict[str, pa.Table]) -> tuple[pa.Table, list[Finding]]:
         for s in stacks
         if len(s) > 1
     ]
+    findings += [finding for stack in stacks for finding in _overlaps(stack)]
     result = _stack(stacks[0])
     for stack in stacks[1:]:
-        result, finding = _join(result, _stack(stack), next(iter(stack)))
+        result, finding = _join(result, _stack(stack), next(iter(tables)), next(iter(stack)))
         findings.append(finding)
     return result, findings
 
 
 def alike(one: pa.Table, other: pa.Table) -> bool:
+    """Whether two tables share enough column names to be stacked."""
     first, second = (set(map(column_key, table.column_names)) for table in (one, other))
     shared = len(first & second)
     return first == second or shared >= max(3, 0.7 * len(first), 0.7 * len(second))
@@ -53,6 +55,22 @@ def shared_id(left: pa.Table, right: pa.Table) -> tuple[str, str] | None:
     return max(candidates)[2:] if candidates else None
 
 
+def _overlaps(stack: dict[str, pa.Table]) -> list[Finding]:
+    """A warning if the second table lists mostly the first one's customers, as a new copy does."""
+    if len(stack) < 2:
+        return []
+    (first, one), (second, other), *_ = stack.items()
+    if (keys := shared_id(one, other)) is None:
+        return []
+    repeated = int(as_text(other[keys[1]]).dropna().isin(as_text(one[keys[0]])).sum())
+    message = (
+        f'{count(repeated, "row")} of "{second}" have a "{keys[0]}" that is also in "{first}". '
+        "If one is a corrected copy of the other, use that one alone."
+    )
+    copied = repeated > 0.5 * min(len(one), len(other))
+    return [found("tables_overlap", "warning", message)] if copied else []
+
+
 def _stack(tables: dict[str, pa.Table]) -> pa.Table:
     if len(tables) == 1:
         return next(iter(tables.values()))
@@ -67,11 +85,11 @@ def _stack(tables: dict[str, pa.Table]) -> pa.Table:
     return pa.concat_tables(parts, promote_options="default")
 
 
-def _join(left: pa.Table, right: pa.Table, name: str) -> tuple[pa.Table, Finding]:
+def _join(left: pa.Table, right: pa.Table, first: str, name: str) -> tuple[pa.Table, Finding]:
     if (keys := shared_id(left, right)) is None:
         raise ChurnError(
-            f'"{name}" has neither the same columns as the first table nor an id column of the '
-            "same name, so it cannot be stacked or joined. Leave it out, or rename its id."
+            f'"{first}" and "{name}" have neither the same columns nor an id column of the same '
+            "name, so they cannot be stacked or joined. Leave one out, or rename its id."
         )
     right = right.filter(~right.to_pandas().duplicated().to_numpy())
     ids = pd.Index(as_text(right[keys[1]]).fillna(""))

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import IO
 
@@ -22,23 +22,33 @@ from churn_core.errors import ChurnError
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _BLOCK_CHARACTERS = 2**23
+_LONGEST_LINE = 2**24
 
 
 class DelimitedFile:
+    """Opening it finds the encoding, the separator and the header."""
+
     def __init__(self, source: TableFile, options: ReadOptions) -> None:
         self._source = source
         self._short_rows = 0
         self.encoding = options.encoding or detect_encoding(source)
         with self._open() as text:
-            head = _clean(text.read(2**20) + text.readline(2**20)).split("\n")
-        head = head[:HEAD_ROWS]
+            head = _clean(text.read(2**20) + text.readline(2**20)).split("\n")[:HEAD_ROWS]
         self.separator = options.separator or _detect_separator(head)
+        if self.separator in '"\r\n\0':
+            raise ChurnError(
+                f"{self.separator!r} cannot separate cells. Choose another (--separator)."
+            )
         if self.separator == " ":
             head = [_single_spaces(line) for line in head]
-        self._padded_quotes = any(f'{self.separator} "' in line for line in head)
-        reader = csv.reader(head, delimiter=self.separator, skipinitialspace=True)
-        rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
+        # Arrow takes one byte as the separator, and no padding before a quote.
+        padded = any(f'{self.separator} "' in line for line in head)
+        self._fits_arrow = self.separator.isascii() and not padded
+        ends, rows = zip(*self._records("\n".join([*head, ""]), 0, 0), strict=True)
         check_size(source.name, columns=max(map(len, rows)))
+        self._row_names = options.header_row in (None, 1) and self._has_row_names(rows, head)
+        if self._row_names:
+            rows = (["", *rows[0]], *rows[1:])
         self.header = find_header(rows, source.name, options.header_row)
         self._lines_above = ends[self.header.first_data_row - 1]
 
@@ -46,6 +56,9 @@ class DelimitedFile:
         separator = SEPARATORS.get(self.separator, repr(self.separator))
         message = f'Read "{self._source.name}" as {self.encoding} text separated by {separator}.'
         findings = [found("file_format", "info", message), *self.header.findings]
+        if self._row_names:
+            message = "The header is one name short, so the first column is taken for row names."
+            findings.append(found("row_names", "info", message))
         if self._short_rows:
             message = f"{count(self._short_rows, 'row')} ended early; the missing cells are blank."
             findings.append(found("short_rows", "warning", message))
@@ -55,13 +68,22 @@ class DelimitedFile:
         with self._open() as text:
             line = len(list(islice(text, self._lines_above)))
             while block := text.read(_BLOCK_CHARACTERS):
-                block = _clean(block + _rest_of_record(text, block))
+                rest = _rest_of_record(text, block)
+                if len(rest) >= _LONGEST_LINE:
+                    raise ChurnError(
+                        f'"{self._source.name}" has a line of over {_LONGEST_LINE:,} characters. '
+                        "Check that it is a table with one row a line."
+                    )
+                block = _clean(block + rest)
                 if self.separator == " ":
                     block = _single_spaces(block)
                 lines = block.count("\n")
                 table = self._parse(block, line)
-                if len(table) < lines:
-                    self._refuse_swallowed_rows(table)
+                if len(table) < lines and any(
+                    self._swallows_rows(cell, table.num_columns) for cell in _multiline_cells(table)
+                ):
+                    # Read again record by record, which names the line.
+                    table = self._parse_ragged(block, line)
                 line += lines
                 yield table
 
@@ -69,14 +91,14 @@ class DelimitedFile:
         stream = self._source.open()
         try:
             return io.TextIOWrapper(stream, encoding=self.encoding)
-        except LookupError:
+        except (LookupError, ValueError):
             stream.close()
             message = f'"{self.encoding}" is not an encoding. Try utf-8, cp1252 or utf-16.'
             raise ChurnError(message) from None
 
     def _parse(self, block: str, lines_above: int) -> pa.Table:
         names = self.header.names
-        if self._padded_quotes:
+        if not self._fits_arrow:
             return self._parse_ragged(block, lines_above)
         data = block.encode()
         try:
@@ -98,28 +120,66 @@ class DelimitedFile:
 
     def _parse_ragged(self, block: str, lines_above: int) -> pa.Table:
         width = len(self.header.names)
-        reader = csv.reader(io.StringIO(block), delimiter=self.separator, skipinitialspace=True)
         rows = []
-        for row in reader:
+        for line, row in self._records(block, lines_above, width):
             if any(cell.strip() for cell in row[width:]):
                 raise ChurnError(
-                    f'Line {lines_above + reader.line_num:,} of "{self._source.name}" has '
-                    f"{len(row)} cells, but the header has {width}. "
-                    "Put quotes around values that contain the separator."
+                    f'Line {line:,} of "{self._source.name}" has {len(row)} cells, but the header '
+                    f"has {width}. Put quotes around values that contain the separator."
                 )
             self._short_rows += 1 < len(row) < width
             rows.append(row[:width] + [""] * (width - len(row)))
-        columns = [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
+        columns = [pa.array([row[j] for row in rows], pa.string()) for j in range(width)]
         return pa.table(columns, names=self.header.names)
 
-    def _refuse_swallowed_rows(self, table: pa.Table) -> None:
-        for name in table.column_names:
-            for cell in table[name].filter(pc.match_substring(table[name], "\n")).to_pylist():
-                if cell.split("\n")[1].count(self.separator) >= max(table.num_columns - 1, 2):
-                    raise ChurnError(
-                        f'A quote in column "{name}" is never closed, at "{cell[:30]}". '
-                        "It swallows the rows after it: close it or remove it."
-                    )
+    def _records(self, text: str, lines_above: int, width: int) -> Iterator[tuple[int, list[str]]]:
+        """Each row with the number of its last line. A quote that swallows rows is refused."""
+        reader = csv.reader(io.StringIO(text), delimiter=self.separator, skipinitialspace=True)
+        line = lines_above
+        try:
+            for row in reader:
+                spans_lines = lines_above + reader.line_num > line + 1
+                if spans_lines and any(self._swallows_rows(cell, width) for cell in row):
+                    break
+                line, width = lines_above + reader.line_num, max(width, len(row))
+                yield line, row
+            else:
+                return
+        except csv.Error:
+            # A cell has outgrown the reader's limit.
+            if lines_above + reader.line_num == line + 1:
+                raise
+        raise ChurnError(
+            f'A quote on line {line + 1:,} of "{self._source.name}" is never closed. '
+            "It swallows the rows after it: close it or remove it."
+        )
+
+    def _swallows_rows(self, cell: str, width: int) -> bool:
+        """Whether a cell's second line has the separators of a whole row, ``width`` cells wide."""
+        second_line = cell.partition("\n")[2].partition("\n")[0]
+        return second_line.count(self.separator) >= max(width - 1, 2)
+
+    def _has_row_names(self, rows: Sequence[list[str]], lines: list[str]) -> bool:
+        """Whether every row starts with a name that the header lacks, as R writes tables."""
+        header, body = rows[0], [row for row in rows[1:-1] if row]
+        if len(header) < 2 or len(body) < 2 or any(len(row) != len(header) + 1 for row in body):
+            return False
+        if not any(row[-1].strip() for row in body):
+            return False
+        # An unquoted decimal comma adds a cell to every row too; R would have quoted the names.
+        could_be_a_slip = self.separator == "," and not lines[1].startswith('"')
+        if could_be_a_slip or len({row[0] for row in body}) < len(body):
+            raise ChurnError(
+                f'The header of "{self._source.name}" has {len(header)} names, but its rows have '
+                f"{len(header) + 1} cells. Add the missing name, or put quotes around values that "
+                "contain the separator."
+            )
+        return True
+
+
+def _multiline_cells(table: pa.Table) -> Iterator[str]:
+    for column in table.columns:
+        yield from column.filter(pc.match_substring(column, "\n")).to_pylist()
 
 
 def _detect_separator(lines: list[str]) -> str:
@@ -151,13 +211,14 @@ def _single_spaces(text: str) -> str:
 
 
 def _rest_of_record(text: IO[str], block: str) -> str:
-    rest = text.readline()
+    """What follows a block up to the end of its last row, whose quoted cells may span lines."""
+    rest = text.readline(_LONGEST_LINE)
     quotes = block.count('"') + rest.count('"')
     # Bounded, because a lone inch mark also leaves the count odd.
     for _ in range(1000):
-        if quotes % 2 == 0:
+        if quotes % 2 == 0 or len(rest) >= _LONGEST_LINE:
             break
-        line = text.readline()
+        line = text.readline(_LONGEST_LINE)
         quotes += line.count('"')
         rest += line
     return rest

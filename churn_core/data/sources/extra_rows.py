@@ -28,6 +28,10 @@ class ExtraRows:
         extra = np.logical_or.reduce(list(kinds.values()))
         return block.filter(~extra) if extra.any() else block
 
+    @property
+    def dropped(self) -> int:
+        return self._dropped.total()
+
     def findings(self) -> list[Finding]:
         parts = ", ".join(count(rows, f"{kind} row") for kind, rows in self._dropped.items())
         return [found("rows_skipped", "info", f"Skipped {parts}.")] if parts else []
@@ -57,6 +61,7 @@ def _totals_and_notes(block: pa.Table, blanks: Array, is_last: bool) -> tuple[Ar
 
 
 def _count_blanks(block: pa.Table) -> Array:
+    """The number of blank cells in each row."""
     texts = [column for column in block.columns if pa.types.is_string(column.type)]
     # Looking for cells of spaces is slow, and a row of them shows in the first columns.
     padded = any(pc.any(pc.ascii_is_space(column)).as_py() for column in texts[:2])
@@ -64,7 +69,7 @@ def _count_blanks(block: pa.Table) -> Array:
     for column in block.columns:
         if pa.types.is_string(column.type):
             trimmed = pc.ascii_trim_whitespace(column) if padded else column
-            blanks += pc.binary_length(trimmed).to_numpy() == 0
+            blanks += pc.binary_length(trimmed).fill_null(0).to_numpy() == 0
         else:
             blanks += column.is_null().to_numpy()
     return blanks
@@ -87,7 +92,7 @@ def _sums_above(block: pa.Table, row: int, blanks: Array) -> bool:
     if row < 5 or blanks[row] <= blanks[:row].min():
         return False
     for column in block.columns:
-        plain = _matches(column, r"^-?\d+(\.\d+)?$")[: row + 1]
+        plain = _matches(column, r"^-?\d{1,15}(\.\d+)?$")[: row + 1]
         values = column[: row + 1].filter(plain).cast(pa.float64(), safe=False).to_numpy()
         if (
             plain[row]

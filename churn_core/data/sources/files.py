@@ -9,18 +9,26 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+import pyarrow as pa
+
 from churn_core.errors import ChurnError
 
 MAX_BYTES = 2 * 1024**3
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_000
-WORKBOOKS = (".xlsx", ".xlsm")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 TABLES = (".csv", ".tsv", ".txt", ".parquet", *WORKBOOKS)
 EXTENSIONS = (*TABLES, ".gz", ".zip")
+# Real tables shrink to a tenth or so when packed, and deflate can reach no more than a 1,032nd.
+_PLAUSIBLE_GROWTH = 100
+_MOST_GROWTH = 1032
+_CHUNK = 2**24
 
 
 @dataclass(frozen=True)
 class TableFile:
+    """``size`` is in bytes once unpacked, as far as the file declares it."""
+
     name: str
     size: int
     open: Callable[[], IO[bytes]]
@@ -31,6 +39,7 @@ class TableFile:
 
 
 def check_size(name: str, size: int = 0, rows: int = 0, columns: int = 0) -> None:
+    """Refuse a table that is over a limit. ``size`` is in bytes."""
     if size > MAX_BYTES:
         excess = f"{MAX_BYTES // 1024**3} GB unpacked"
     elif rows > MAX_ROWS:
@@ -52,11 +61,34 @@ def unpack(path: Path) -> list[TableFile]:
         return _members(path)
     if path.suffix.lower() == ".gz":
         with path.open("rb") as packed:
-            packed.seek(-4, io.SEEK_END)
+            packed.seek(-min(4, path.stat().st_size), io.SEEK_END)
             size = int.from_bytes(packed.read(), "little")
         opener: Any = partial(gzip.open, path)
         return [TableFile(path.stem, size, opener)]
     return [TableFile(path.name, path.stat().st_size, lambda: path.open("rb"))]
+
+
+def check_unpacked_size(path: Path, tables: list[TableFile], whole: bool) -> None:
+    """Refuse a file that unpacks to more than the limit, without holding any of it.
+
+    One that is read in blocks rather than ``whole`` may be larger, unless it is nearly all repeats.
+    """
+    packed, size = path.stat().st_size, sum(table.size for table in tables)
+    if path.suffix.lower() == ".gz" and packed * _MOST_GROWTH > MAX_BYTES:
+        check_size(path.name, size=_measure_gzip(path, whole))
+    if whole or size > _PLAUSIBLE_GROWTH * packed:
+        check_size(path.name, size=size)
+
+
+def _measure_gzip(path: Path, whole: bool) -> int:
+    """Bytes unpacked, counted as far as matters. A gzip declares only its last member's size."""
+    size = 0
+    with pa.OSFile(str(path)) as packed, pa.CompressedInputStream(packed, "gzip") as stream:
+        while size <= MAX_BYTES and (unpacked := stream.read_buffer(_CHUNK).size):
+            size += unpacked
+            if not whole and size < _PLAUSIBLE_GROWTH * packed.tell():
+                break
+    return size
 
 
 def _members(path: Path) -> list[TableFile]:

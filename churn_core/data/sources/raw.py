@@ -4,28 +4,47 @@ import csv
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from pathlib import Path, PurePosixPath
 from typing import IO, Self
+from xml.etree.ElementTree import ParseError
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from python_calamine import CalamineError
 
 from churn_core.data import vocabulary
 from churn_core.data.findings import Finding, found
 from churn_core.data.names import require, unique_names
 from churn_core.data.options import ReadOptions
-from churn_core.data.sources import RawTable, combine, workbook
+from churn_core.data.sources import RawTable, combine
 from churn_core.data.sources.delimited import DelimitedFile
 from churn_core.data.sources.extra_rows import ExtraRows
-from churn_core.data.sources.files import WORKBOOKS, TableFile, check_size, unpack
+from churn_core.data.sources.files import (
+    WORKBOOKS,
+    TableFile,
+    check_size,
+    check_unpacked_size,
+    unpack,
+)
+from churn_core.data.sources.parquet import ParquetTable
+from churn_core.data.sources.workbook import Sheet, Workbook
 from churn_core.data.wording import quoted
 from churn_core.errors import ChurnError
 
-_DAMAGED = (OSError, EOFError, zlib.error, zipfile.BadZipFile, csv.Error, CalamineError)
+_DAMAGED = (
+    OSError,
+    EOFError,
+    zlib.error,
+    zipfile.BadZipFile,
+    csv.Error,
+    CalamineError,
+    pa.ArrowException,
+    ParseError,
+    NotImplementedError,
+)
 
 
 @dataclass(frozen=True)
@@ -95,39 +114,25 @@ class RawReader:
         return table.drop_columns(empty)
 
     def blocks(self) -> Iterator[pa.Table]:
-        name = self.paths[0].name
-        rows = 0
-        try:
-            for block in self._combined():
-                rows += len(block)
-                yield block
-        except UnicodeError as error:
-            raise ChurnError(
-                f'"{name}" is not all in one encoding, or not in the one chosen ({error}). '
-                "Name its encoding (--encoding), or save it again as UTF-8."
-            ) from error
-        except (*_DAMAGED, pa.ArrowException) as error:
-            raise ChurnError(
-                f'"{name}" is damaged or not what its extension says ({error}). Export it again.'
-            ) from error
-        if not rows:
-            raise ChurnError(f'"{name}" has a header but no rows. Export it with the customers.')
-
-    def _combined(self) -> Iterator[pa.Table]:
-        sources = [source for path in self.paths for source in unpack(path)]
+        sources = []
+        for path in self.paths:
+            with _blamed_on(path.name):
+                sources += (tables := unpack(path))
+                check_unpacked_size(path, tables, self._limited)
         if self._limited:
             check_size(self.paths[0].name, size=sum(source.size for source in sources))
         if len(sources) == 1:
             yield from self._read(sources[0])
             return
         labels = unique_names([PurePosixPath(source.name).stem for source in sources])
-        tables = {
+        parts = {
             label: pa.concat_tables(blocks)
             for label, source in zip(labels, sources, strict=True)
-            if (blocks := list(self._read(source)))
+            if (blocks := list(filter(len, self._read(source, alone=False))))
         }
-        if tables:
-            yield self._combine(tables)
+        if not parts:
+            raise _no_rows(sources[0])
+        yield self._combine(parts)
 
     def _combine(self, tables: dict[str, pa.Table]) -> pa.Table:
         table, findings = combine.combine(tables)
@@ -135,11 +140,23 @@ class RawReader:
         check_size(self.paths[0].name, rows=len(table), columns=table.num_columns)
         return table
 
-    def _read(self, source: TableFile) -> Iterator[pa.Table]:
+    def _read(self, source: TableFile, alone: bool = True) -> Iterator[pa.Table]:
+        """A file's blocks. Beside others it may have no rows, as in a month without leavers."""
+        rows = 0
+        with _blamed_on(source.name):
+            for block in self._blocks_of(source):
+                rows += len(block)
+                yield block
+        if alone and not rows:
+            raise _no_rows(source)
+
+    def _blocks_of(self, source: TableFile) -> Iterator[pa.Table]:
         if source.suffix in WORKBOOKS:
             yield self._workbook(source)
         elif source.suffix == ".parquet":
-            yield from self._parquet(source)
+            parquet = ParquetTable(source, self._limited)
+            yield from parquet.blocks()
+            self.findings += parquet.findings()
         else:
             file = DelimitedFile(source, self.options)
             self.semicolons |= file.separator == ";"
@@ -155,57 +172,71 @@ class RawReader:
             if self._limited:
                 check_size(name, size=size, rows=rows)
             yield extra.drop(block, is_last=not following.num_columns)
+            check_size(name, rows=extra.dropped)
         self.findings += extra.findings()
 
-    def _parquet(self, source: TableFile) -> Iterator[pa.Table]:
-        with source.open() as stream:
-            file = pq.ParquetFile(stream)
-            meta = file.metadata
-            check_size(source.name, columns=meta.num_columns)
-            if self._limited:
-                size = sum(meta.row_group(i).total_byte_size for i in range(meta.num_row_groups))
-                check_size(source.name, size=size, rows=meta.num_rows)
-            names = unique_names([name.strip() for name in file.schema_arrow.names])
-            for batch in file.iter_batches():
-                yield pa.table([_number_or_text(column) for column in batch.columns], names=names)
-
     def _workbook(self, source: TableFile) -> pa.Table:
-        sheets = workbook.read_sheets(source)
-        if not sheets:
-            raise ChurnError(f'"{source.name}" is empty: no sheet has any cells.')
-        self.sheets = list(sheets)
-        chosen = [require(name, sheets, "sheet") for name in self.options.sheets]
-        if not chosen and set(self._usual_sheets) <= set(sheets):
+        book = Workbook(source)
+        chosen = [require(name, book.names, "sheet") for name in self.options.sheets]
+        if not chosen and set(self._usual_sheets) <= set(book.names):
             chosen = list(self._usual_sheets)
-        parsed = {}
-        for name in chosen or sheets:
+        sheets, problems = {}, []
+        for name in chosen or book.names:
             try:
-                parsed[name] = workbook.to_table(sheets[name], name, self.options.header_row)
-            except ChurnError:
-                # Notes and charts need not be tables, unless they are all there is.
-                if chosen or (not parsed and name == self.sheets[-1]):
-                    raise
-        if not chosen:
-            chosen = [max(parsed, key=lambda name: _promise(parsed[name][0]))]
-        self.sheets_read = chosen
+                if sheet := book.sheet(name, self.options.header_row):
+                    sheets[name] = sheet
+            except ChurnError as error:
+                problems.append(error)
+        # Notes and charts need not be tables, unless they are all there is.
+        if problems and (chosen or not sheets):
+            raise problems[0]
+        if len(sheets) < max(len(chosen), 1):
+            raise ChurnError(f'"{source.name}" is empty, or a chosen sheet is: it has no cells.')
+        for problem in problems:
+            self.findings.append(found("sheet_skipped", "warning", f"Skipped a sheet. {problem}"))
+        self.sheets = book.names
+        self.sheets_read = chosen or [max(sheets, key=lambda name: _promise(sheets[name].cells))]
         tables = {}
-        for name in chosen:
-            table, header = parsed[name]
-            self.findings += header.findings
-            self._unnamed.update(header.unnamed)
-            tables[name] = pa.concat_tables(self._tidy([table], name))
-        message = f"Read sheet {quoted(chosen)} of {quoted(sheets)}."
+        for name in self.sheets_read:
+            sheet = sheets.pop(name)
+            self.findings += [*sheet.header.findings, *sheet.findings]
+            self._unnamed.update(sheet.header.unnamed)
+            tables[name] = pa.concat_tables(self._tidy([sheet.cells], name))
+        message = f"Read sheet {quoted(self.sheets_read)} of {quoted(self.sheets)}."
         self.findings.append(found("sheet_chosen", "info", message))
-        main = tables[chosen[0]]
-        for name, (table, _) in parsed.items():
-            stacks = combine.alike(main, table)
-            if name not in chosen and (stacks or combine.shared_id(main, table)):
-                message = (
-                    f'Sheet "{name}" was not read, but can be {"stacked" if stacks else "joined"}: '
-                    "choose both sheets (--sheet, twice)."
-                )
-                self.findings.append(found("sheet_related", "warning", message))
+        self.findings += _related_sheets(tables[self.sheets_read[0]], sheets)
         return self._combine(tables)
+
+
+@contextmanager
+def _blamed_on(name: str) -> Iterator[None]:
+    """Turn the libraries' errors into one that names the file being read."""
+    try:
+        yield
+    except UnicodeError as error:
+        raise ChurnError(
+            f'"{name}" is not all in one encoding, or not in the one chosen ({error}). '
+            "Name its encoding (--encoding), or save it again as UTF-8."
+        ) from error
+    except _DAMAGED as error:
+        raise ChurnError(
+            f'"{name}" is damaged or not what its extension says ({error}). Export it again.'
+        ) from error
+
+
+def _no_rows(source: TableFile) -> ChurnError:
+    return ChurnError(f'"{source.name}" has a header but no rows. Export it with the customers.')
+
+
+def _related_sheets(main: pa.Table, unread: dict[str, Sheet]) -> Iterator[Finding]:
+    for name, sheet in unread.items():
+        stacks = combine.alike(main, sheet.cells)
+        if stacks or combine.shared_id(main, sheet.cells):
+            message = (
+                f'Sheet "{name}" was not read, but can be {"stacked" if stacks else "joined"}: '
+                "choose both sheets (--sheet, twice)."
+            )
+            yield found("sheet_related", "warning", message)
 
 
 def _promise(table: pa.Table) -> tuple[bool, int]:
@@ -215,12 +246,6 @@ def _promise(table: pa.Table) -> tuple[bool, int]:
         for name in table.column_names
     )
     return outcome and len(table) >= 50, len(table) * table.num_columns
-
-
-def _number_or_text(column: pa.Array) -> pa.Array:
-    if pa.types.is_integer(column.type) or pa.types.is_float64(column.type):
-        return column
-    return column.cast(pa.string())
 
 
 def _is_empty(column: pa.ChunkedArray) -> bool:

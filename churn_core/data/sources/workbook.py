@@ -1,51 +1,88 @@
-"""Excel sheets as tables."""
+"""Excel and OpenDocument sheets as tables."""
 
-import re
 import zipfile
-from typing import Any
+from dataclasses import dataclass
+from typing import IO, Any
 
 import pyarrow as pa
-from python_calamine import CalamineWorkbook
+from python_calamine import CalamineSheet, CalamineWorkbook
 
+from churn_core.data.findings import Finding, found
 from churn_core.data.sources.files import TableFile, check_size
 from churn_core.data.sources.header import HEAD_ROWS, Header, find_header
+from churn_core.data.sources.sheet_survey import Survey, survey_ods, survey_xlsx
+from churn_core.data.wording import count
+from churn_core.errors import ChurnError
 
 
-def read_sheets(source: TableFile) -> dict[str, list[list[Any]]]:
-    """The cells of every sheet that has any."""
-    with source.open() as stream:
-        _check_declared_size(source.name, zipfile.ZipFile(stream))
-        stream.seek(0)
-        book = CalamineWorkbook.from_filelike(stream)
-    sheets = {
-        name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-        for name in book.sheet_names
-    }
-    return {name: rows for name, rows in sheets.items() if rows}
+@dataclass(frozen=True)
+class Sheet:
+    cells: pa.Table
+    header: Header
+    findings: list[Finding]
 
 
-def to_table(rows: list[list[Any]], name: str, header_row: int | None) -> tuple[pa.Table, Header]:
-    check_size(name, columns=len(rows[0]))
-    head = [[_text(cell) for cell in row] for row in rows[:HEAD_ROWS]]
-    header = find_header(head, name, header_row)
-    body = rows[header.first_data_row :]
-    columns = [_column([row[j] for row in body]) for j in range(len(header.names))]
-    return pa.table(columns, names=header.names), header
+class Workbook:
+    """A sheet is loaded when asked for, once it is known to be within the limits."""
+
+    def __init__(self, source: TableFile) -> None:
+        self._name = source.name
+        with source.open() as stream:
+            self._surveys = self._survey(stream)
+            stream.seek(0)
+            self._book = CalamineWorkbook.from_filelike(stream)
+        self.names: list[str] = self._book.sheet_names
+
+    def sheet(self, name: str, header_row: int | None) -> Sheet | None:
+        """``None`` for a sheet without cells."""
+        survey = self._surveys.get(name, Survey())
+        survey.check(f"{self._name}, sheet {name}")
+        loaded = self._book.get_sheet_by_name(name)
+        if not (rows := loaded.to_python(skip_empty_area=False)):
+            return None
+        check_size(name, columns=len(rows[0]))
+        findings = _fill_merged(rows, loaded)
+        head = [[_text(cell) for cell in row] for row in rows[:HEAD_ROWS]]
+        header = find_header(head, f"{self._name}, sheet {name}", header_row)
+        if survey.uncalculated:
+            message = (
+                f'Sheet "{name}" has {count(survey.uncalculated, "formula")} without a stored '
+                "result, read as blank. Open the file in Excel and save it, which stores them."
+            )
+            findings.append(found("formulas_uncalculated", "warning", message))
+        body = rows[header.first_data_row :]
+        columns = [_column([row[j] for row in body]) for j in range(len(header.names))]
+        return Sheet(pa.table(columns, names=header.names), header, findings)
+
+    def _survey(self, stream: IO[bytes]) -> dict[str, Survey]:
+        """By sheet. The old .xls format is no archive, and too small to need one."""
+        if stream.read(2) != b"PK":
+            return {}
+        archive = zipfile.ZipFile(stream)
+        check_size(self._name, size=sum(entry.file_size for entry in archive.infolist()))
+        if "content.xml" in archive.namelist():
+            survey_ods(archive).check(self._name)
+            return {}
+        if not {"xl/workbook.xml", "xl/_rels/workbook.xml.rels"} <= set(archive.namelist()):
+            raise ChurnError(f'"{self._name}" is no Excel workbook. Save it as xlsx or CSV.')
+        return survey_xlsx(archive)
 
 
-def _check_declared_size(name: str, archive: zipfile.ZipFile) -> None:
-    check_size(name, size=sum(entry.file_size for entry in archive.infolist()))
-    for entry in archive.namelist():
-        if entry.startswith("xl/worksheets/") and entry.endswith(".xml"):
-            with archive.open(entry) as sheet:
-                extent = re.search(rb'<dimension ref="\w+:([A-Z]+)', sheet.read(4096))
-            letters = extent[1][::-1] if extent else b""
-            check_size(name, columns=sum((c - 64) * 26**i for i, c in enumerate(letters)))
+def _fill_merged(rows: list[list[Any]], sheet: CalamineSheet) -> list[Finding]:
+    """Give each row that a merged cell spans its value. Across columns, merging is only layout."""
+    filled = 0
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+        if top < len(rows) and column < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[column] = rows[top][column]
+                filled += 1
+    message = f"Filled {count(filled, 'cell')} with the value of the merged cell that covers them."
+    return [found("merged_cells", "info", message)] if filled else []
 
 
 def _column(cells: list[Any]) -> pa.Array:
     if all(type(cell) in (int, float) or cell == "" for cell in cells):
-        return pa.array([None if cell == "" else cell for cell in cells], pa.float64())
+        return pa.array([None if cell == "" else float(cell) for cell in cells], pa.float64())
     return pa.array(map(_text, cells), pa.string())
 
 
