@@ -2,15 +2,13 @@
 
 import streamlit as st
 
-from churn_core.data.wording import count
 from churn_core.ui.shell import frame
 from churn_core.ui.shell.cache import memo
 from churn_core.ui.views import assumptions, campaign_start, do_not_contact, rules
 from churn_core.ui.views import worklist as tabs
 from churn_core.ui.widgets import draw
-from churn_core.ui.widgets.text import answer, note
+from churn_core.ui.widgets.text import answer
 from churn_core.workflows.retain import call_queue, worklist
-from churn_core.workflows.understand import overview
 
 session = frame.open_page("Worklist", needs=frame.MODEL)
 if call_queue.only_own(session.actor):
@@ -36,20 +34,7 @@ if tab == "Rules":
 
 listed = memo(worklist.build, session.people, request)
 with top:
-    if len(listed.rows):
-        answer(
-            f"Contact {count(len(listed.rows), 'customer')} to keep "
-            f"about {listed.expected_saves:,.0f}, "
-            f"worth {session.money(listed.chosen.net.sum())} after costs."
-        )
-    else:
-        answer("No customer is worth contacting at this cost, capacity and budget.")
-    note(
-        "The figures below are assumptions; a customer is worth "
-        f"{request.assumptions.describe_value(session.preferences.currency)}.",
-        overview.time_frame(session.people),
-        *listed.notes,
-    )
+    tabs.headline(session, listed)
 
 if tab == "Call list":
     tabs.calls(session, listed, layout)

@@ -1,7 +1,7 @@
 """Worklists, and starting a campaign from one."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -9,18 +9,26 @@ from churn_core._api.feedback import log
 from churn_core._api.inputs import (
     Input,
     as_tuple,
+    without_none,
 )
 from churn_core._api.lookup import open_population
 from churn_core._types import user_input
 from churn_core.errors import ChurnError
 
+if TYPE_CHECKING:
+    from churn_core.workspace.datasets import Dataset
+
+_ONE_VALUE = "Give the customers' value in one way: --value-column or --value."
+
 
 def worklist(
     *,
     model: str,
-    preventable: float,
-    acceptance: float,
     cost: float,
+    preventable: float | None = None,
+    acceptance: float | None = None,
+    uplift: str | None = None,
+    offer_costs: Mapping[str, float] | None = None,
     value: float | None = None,
     value_column: str | None = None,
     file: Input | None = None,
@@ -36,6 +44,9 @@ def worklist(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The customers to contact, best first, and the control group if they start a ``campaign``.
 
+    What a contact achieves is ``preventable`` × ``acceptance``, or comes from the ``uplift`` model,
+    whose ``offer_costs`` are on top of ``cost``. With no value given, it is their lifetime value.
+
     A campaign gives each contact one of ``offers`` at random, and draws the share ``explore`` of
     its list at random from outside the top.
     """
@@ -45,22 +56,25 @@ def worklist(
     from churn_core.workflows.retain import worklist as listing
     from churn_core.workflows.retain.call_sheets import Layout
 
-    if (value is None) == (value_column is None):
-        raise ChurnError("Give the customers' value in one way: --value-column or --value.")
+    _check_effect(preventable, acceptance, uplift, offer_costs)
+    if value is not None and value_column is not None:
+        raise ChurnError(_ONE_VALUE)
     if campaign is None and (offers or explore):
         raise ChurnError("Offers and --explore belong to a campaign. Add --campaign NAME.")
-    worth = {"source": "column", "column": value_column} if value is None else {"figure": value}
     money = {
         "preventable": preventable,
         "acceptance": acceptance,
+        "uplift": uplift,
+        "offer_costs": offer_costs,
         "cost": cost,
         "capacity": capacity,
         "budget": budget,
     }
     with user_input():
-        assumptions = Assumptions.model_validate(worth | money)
+        assumptions = Assumptions.model_validate(without_none(money))
         people = open_population(model, file, reading)
         dataset = people.stored.dataset
+        assumptions = assumptions.with_changes(**_worth(dataset, value, value_column))
         request = listing.request_for(dataset, assumptions, playbook.current(people.stored))
         request = request.with_changes(control=0 if campaign is None else control)
         design = launch.Design(
@@ -79,3 +93,33 @@ def worklist(
     actor = Actor.local()
     started = launch.start(listed, layout, design, actor)
     return call_queue.call_list(started, actor), call_queue.control_list(started, actor)
+
+
+def _check_effect(
+    preventable: float | None, acceptance: float | None, uplift: str | None, offer_costs: object
+) -> None:
+    guesses = (preventable is not None, acceptance is not None)
+    if uplift is None and not all(guesses):
+        raise ChurnError(
+            "Say what a contact achieves: --preventable and --acceptance, or --uplift."
+        )
+    if uplift is None and offer_costs:
+        raise ChurnError("--offer-cost prices the offers of an uplift model. Add --uplift NAME.")
+    if uplift is not None and any(guesses):
+        log.warning("--uplift takes the place of --preventable and --acceptance, which are unused.")
+
+
+def _worth(dataset: "Dataset", value: float | None, column: str | None) -> dict[str, Any]:
+    """The fields of the assumptions that say what a customer is worth."""
+    from churn_core.retention.value import monthly_column
+    from churn_core.workflows.retain.assumptions import saved_assumptions
+
+    if value is not None:
+        return {"figure": value}
+    if column is not None:
+        return {"source": "column", "column": column}
+    if (monthly := monthly_column(dataset.roles)) is None:
+        raise ChurnError(f"The data has no money column to work out a value from. {_ONE_VALUE}")
+    terms = saved_assumptions(dataset).valuation
+    log.info("Values are lifetime values if the customer stays, at %s.", terms.describe())
+    return {"source": "lifetime", "column": monthly, **dict(terms)}

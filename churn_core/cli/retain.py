@@ -1,6 +1,7 @@
 """The command that lists whom to contact."""
 
 import shlex
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -31,9 +32,17 @@ ControlTable = Annotated[
 def worklist(
     model: Model,
     out: Out,
-    preventable: Annotated[float, Option(help="The share of churn that an offer can prevent.")],
-    acceptance: Annotated[float, Option(help="The share who accept an offer.")],
     cost: Annotated[float, Option(help="Of one contact, unless its rule has a cost.")],
+    preventable: Annotated[
+        float | None, Option(help="The share of churn that an offer can prevent.")
+    ] = None,
+    acceptance: Annotated[float | None, Option(help="The share who accept an offer.")] = None,
+    uplift: Annotated[
+        str | None, Option(help="An uplift model, in place of --preventable and --acceptance.")
+    ] = None,
+    offer_cost: Annotated[
+        list[str] | None, Option(help="OFFER=COST, on top of --cost, with --uplift. Repeatable.")
+    ] = None,
     file: Annotated[
         str | None, Option(help="Customers to list; by default the current ones.")
     ] = None,
@@ -76,6 +85,8 @@ def worklist(
         file=file,
         preventable=preventable,
         acceptance=acceptance,
+        uplift=uplift,
+        offer_costs=dict(map(_offer_cost, offer_cost or ())),
         cost=cost,
         value=value,
         value_column=value_column,
@@ -124,6 +135,16 @@ def destinations(
         if isinstance(place, Path):
             check_folder(place.parent)
     return places
+
+
+def _offer_cost(text: str) -> tuple[str, float]:
+    offer, _, cost = text.rpartition("=")
+    with suppress(ValueError):
+        if offer:
+            return offer, float(cost)
+    raise ChurnError(
+        f'--offer-cost cannot be "{text}". Write the offer and its cost: "Voucher=10".'
+    )
 
 
 COMMANDS = (worklist,)

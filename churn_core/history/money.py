@@ -9,7 +9,6 @@ from churn_core.data.roles.history import History
 from churn_core.errors import ChurnError
 from churn_core.history.log import Log
 from churn_core.history.periods import day_number
-from churn_core.history.queries import BUCKETS
 
 _MOST_SEGMENTS = 50
 
@@ -26,12 +25,13 @@ def monthly(log: Log, history: History) -> pd.DataFrame:
     return rows[["customer", "first_month", "stop_month", "amount"]].fillna({"amount": 0})
 
 
-def purchases(log: Log, as_of: int, buckets: int = BUCKETS, first_bucket: int = 0) -> pd.DataFrame:
+def purchases(log: Log, as_of: int, buckets: range) -> pd.DataFrame:
     """The ``amount`` of each ``customer`` and ``day`` with an order, sorted by both."""
     return _table(
         log,
         f"""SELECT customer, day, COALESCE(SUM(amount), 0) AS amount FROM log
-        WHERE activity = 1 AND day <= {as_of} AND bucket >= {first_bucket} AND bucket < {buckets}
+        WHERE activity = 1 AND day <= {as_of}
+            AND bucket >= {buckets.start} AND bucket < {buckets.stop}
         GROUP BY customer, day ORDER BY customer, day""",
     )
 

@@ -88,8 +88,25 @@ COLUMNS = {
         "Really left", "percent", "Among past customers whom this rule would have caught."
     ),
     "expected_net_value": Column(
-        "Expected net value", "money", "Risk × value × preventable × acceptance − cost."
+        "Expected net value", "money", "The chance that a call keeps them × their value − its cost."
     ),
+    "customer_value": Column("Value if they stay", "money"),
+    "best_arm": Column("Best offer"),
+    "uplift": Column("Fall in risk", "percent", "How much the best offer lowers their risk."),
+    "expected_spend": Column("Expected revenue", "money", "Within the churn window."),
+    "lifetime_value": Column("Lifetime margin", "money", "Within the horizon, discounted."),
+    "predicted_spend": Column("Forecast revenue", "money"),
+    "actual_spend": Column("Real revenue", "money"),
+    "forecast": Column("Forecast", "percent"),
+    "observed": Column("Really stayed", "percent", "By Kaplan–Meier, on unseen customers."),
+    "expansion": Column("Upgrades", "money"),
+    "reactivation": Column("Came back", "money"),
+    "contraction": Column("Downgrades", "money"),
+    "churn": Column("Left", "money"),
+    "first_month": Column("From new customers", "money"),
+    "returning": Column("From returning", "money"),
+    "nrr": Column("Net retention", "percent", "Of revenue, over twelve months."),
+    "grr": Column("Gross retention", "percent", "Of revenue, over twelve months."),
     "searched_by": Column("Settings chosen by", help="It also chose the threshold."),
     "scored_by": Column("Scored by", help="Whose estimator gave this cell's figures."),
     "a": Column("Cell"),
@@ -100,10 +117,10 @@ COLUMNS = {
 _BY_FORM: dict[Form, str] = {
     "percent": (
         "churn_rate mean_risk flag_rate share contacted importance blank_before blank_now "
-        "new_values risk_before"
+        "new_values repeat_rate risk_before"
     ),
     "count": "customers churners blanks active_customers past_customers still_worth_calling",
-    "money": "customer_value profit net_value",
+    "money": "profit net_value start new end revenue amount later",
     "price": "cost",
 }
 _FORM_OF = {name: form for form, names in _BY_FORM.items() for name in names.split()}

@@ -1,7 +1,7 @@
 """What a customer is worth, and what contacting them is expected to bring."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
@@ -14,38 +14,96 @@ from churn_core.data.parsing.columns import kind_of
 from churn_core.data.roles import Roles
 from churn_core.data.wording import count, number, price
 from churn_core.errors import ChurnError
+from churn_core.value.lifetime import Valuation
+
+Cost = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class Assumptions(Value):
-    """None of these is measured. The defaults are round figures to be replaced."""
+    """None of these is measured. The defaults are round figures to be replaced.
 
-    source: Literal["column", "monthly", "figure"] = "figure"
+    A customer who stays is worth, by ``source``: their ``lifetime`` value; the ``monthly`` revenue
+    in ``column`` for every month of the horizon; ``column`` as it is; or one ``figure``, which is
+    a ``placeholder`` until someone sets it. ``uplift`` names a model whose estimates replace
+    ``preventable`` and ``acceptance``; its ``offer_costs`` come on top of a contact's ``cost``.
+    """
+
+    source: Literal["lifetime", "column", "monthly", "figure"] = "figure"
     column: str | None = None
     margin: float = Field(default=0.5, gt=0, le=1)
-    months: float = Field(default=24, gt=0)
+    months: float = Field(default=24, gt=0, le=1200)
+    discount: float = Field(default=0.0, ge=0, le=1)
     figure: float = Field(default=1000, gt=0, allow_inf_nan=False)
+    placeholder: bool = False
     preventable: float = Field(default=0.4, ge=0, le=1)
     acceptance: float = Field(default=0.5, ge=0, le=1)
-    cost: float = Field(default=25, ge=0, allow_inf_nan=False)
+    uplift: str | None = None
+    cost: Cost = 25
+    offer_costs: dict[str, Cost] = Field(default_factory=dict)
     capacity: int | None = Field(default=None, ge=0)
     budget: float | None = Field(default=None, ge=0)
 
     @classmethod
     def suggested(cls, roles: Roles) -> "Assumptions":
+        usual = cls(capacity=200, discount=0.1)
         if roles.value is None:
-            return cls(capacity=200)
-        monthly = vocabulary.says(vocabulary.MONTHLY_VALUE, roles.value)
-        return cls(source="monthly" if monthly else "column", column=roles.value, capacity=200)
+            return usual.with_changes(placeholder=True)
+        source = "lifetime" if monthly_column(roles) else "column"
+        return usual.with_changes(source=source, column=roles.value)
 
     @property
     def save_rate(self) -> float:
         return self.preventable * self.acceptance
 
+    @property
+    def valuation(self) -> Valuation:
+        return Valuation(margin=self.margin, months=self.months, discount=self.discount)
+
+    @property
+    def measure(self) -> str:
+        """What sums of money are, in a label: "margin over 24 months"."""
+        if self.source in ("lifetime", "monthly"):
+            return f"margin over {number(self.months)} months"
+        return "placeholder value" if self.placeholder else "customer value"
+
     def describe_value(self, currency: str) -> str:
+        """Completes "A customer who stays is worth"."""
         if self.source == "figure":
-            return f"{price(self.figure, currency)} for everyone"
-        extra = f" × {self.margin:.0%} margin × {number(self.months)} months"
-        return f"{self.column}{extra if self.source == 'monthly' else ''}"
+            whose = "a placeholder of " if self.placeholder else ""
+            return f"{whose}{price(self.figure, currency)}, the same for everyone"
+        if self.source == "column":
+            return f'their "{self.column}"'
+        if self.source == "monthly":
+            return f'"{self.column}" at {self.valuation.with_changes(discount=0).describe()}'
+        return f"their expected revenue at {self.valuation.describe()}"
+
+    def basis(self, currency: str) -> str:
+        """Whether sums are revenue or margin, over what period, and what that rests on."""
+        worth = f"a customer who stays is worth {self.describe_value(currency)}"
+        if self.source in ("lifetime", "monthly"):
+            return f"Sums are margin, not revenue. Assumed: {worth}."
+        return f"Assumed: {worth}. It is taken as margin, over their whole remaining stay."
+
+    def describe_effect(self) -> str:
+        if self.uplift:
+            return f'What a call achieves was measured in "{self.uplift}".'
+        return f"A call is assumed to keep {100 * self.save_rate:.3g}% of those who would leave."
+
+    def warning(self, currency: str) -> str | None:
+        if not (self.placeholder and self.source == "figure"):
+            return None
+        return (
+            "This file has no column with what customers pay, so sums rest on a placeholder of "
+            f"{price(self.figure, currency)} a customer. Set your own under Customer value on "
+            "the Worklist page."
+        )
+
+
+def monthly_column(roles: Roles) -> str | None:
+    """The column with each customer's revenue a month, if there is one."""
+    if roles.value and (roles.history or vocabulary.says(vocabulary.MONTHLY_VALUE, roles.value)):
+        return roles.value
+    return None
 
 
 @dataclass(frozen=True)
@@ -55,7 +113,10 @@ class Values:
 
 
 def customer_values(table: pd.DataFrame, assumptions: Assumptions, counted: Array) -> Values:
-    """A blank takes the median and a negative counts as nothing; notes count ``counted`` rows."""
+    """A blank takes the median and a negative counts as nothing; notes count ``counted`` rows.
+
+    For a ``lifetime`` value these are still monthly amounts: survival turns them into values.
+    """
     if assumptions.source == "figure":
         return Values(np.full(len(table), assumptions.figure), ())
     column = table[require(assumptions.column or "", table.columns)]

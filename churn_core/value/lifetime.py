@@ -1,7 +1,7 @@
 """Lifetime value: the margin on the revenue expected within a horizon, in today's money."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice, repeat
 
 import numpy as np
 from pydantic import Field
@@ -50,6 +50,11 @@ def at_constant_risk(risk: Array, window_months: float) -> Iterator[Array]:
     while True:
         here = here * monthly
         yield here
+
+
+def after_window(staying: Iterator[Array], window_days: int | None) -> Iterator[Array]:
+    """The same chances, for customers who are sure to last the window first."""
+    return chain(repeat(np.ones(1), round((window_days or 0) / MONTH_DAYS)), staying)
 
 
 def orders_worth(buying: Buying, past: Past, terms: Valuation) -> Array:

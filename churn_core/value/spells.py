@@ -49,11 +49,15 @@ class Spells:
 
 
 class Tenure(Value):
-    """Where a file of customers says how long each has been one: a count, or a start date."""
+    """Where a file of customers says how long each has been one: a count, or a start date.
+
+    ``usual`` is the median in months, which stands in for a blank.
+    """
 
     column: str
     unit: str | None = None
     end: str | None = None
+    usual: float = 0.0
 
     @classmethod
     def find(cls, table: pd.DataFrame, roles: Roles, labels: Array) -> Self | None:
@@ -114,11 +118,10 @@ def from_examples(
 ) -> Spells:
     """Follow each example through the same customer's later ones, to a window in which they left.
 
-    ``day`` is each example's as-of date as a number. Open windows play no part.
+    ``day`` is each example's as-of date as a number. Every window must have closed.
     """
-    closed = labels >= 0
     rows = pd.DataFrame({"customer": customer, "day": day, "left": labels == 1, "risk": risk})
-    rows = rows[closed].sort_values(["customer", "day"])
+    rows = rows.sort_values(["customer", "day"])
     dates = np.unique(rows.day)
     next_date = np.append(dates, np.nan)[np.searchsorted(dates, rows.day) + 1]
     # Where dates are further apart than the window, a leaver is simply absent from the next.

@@ -168,7 +168,8 @@ class SpendModel(Value):
         in_window = self.buying.orders_if_alive(past, self.window_days)
         # Orders come about as a Poisson count does, and this one is known not to be 0.
         extra = in_window / -np.expm1(-in_window) - in_window
-        return size * (orders_worth(self.buying, past, terms) + extra * terms.margin)
+        at_own_pace = size * (orders_worth(self.buying, past, terms) + extra * terms.margin)
+        return np.maximum(at_own_pace, self.lifetime_value(past, self.predict(past), terms))
 
 
 def fit(orders: Orders, as_of: int, window: int, active_days: int) -> SpendModel | None:

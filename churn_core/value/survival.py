@@ -5,6 +5,7 @@ is how censoring is allowed for.
 """
 
 from collections.abc import Iterator
+from itertools import count
 from typing import Self
 
 import numpy as np
@@ -67,12 +68,13 @@ class Hazard(Value):
     def score(self, risk: Array, now: Array) -> Array:
         return logit(risk) - np.array(self.centres)[_band_of(self.starts, now)]
 
-    def in_month(self, month: Array | int, score: Array | None) -> Array:
-        """The chance of leaving in a month of the clock; without a score, the usual customer's."""
+    def in_month(self, month: Array | int, score: Array) -> Array:
+        """The chance of leaving in a month of the clock, for those who are still here."""
         band = _band_of(self.starts, month)
-        if score is None:
-            return np.array(self.usual)[band]
         return expit(np.array(self.intercepts)[band] + np.array(self.slopes)[band] * score)
+
+    def usual_in_month(self, month: Array) -> Array:
+        return np.array(self.usual)[_band_of(self.starts, month)]
 
 
 class Comparison(Value):
@@ -99,22 +101,27 @@ class Survival(Value):
 
         Within the window it follows their risk exactly, so the two never disagree on a page.
         """
-        return self._curve(risk, now, window_days, self.hazard.score(risk, now))
+        score = self.hazard.score(risk, now)
+        hazards = (self.hazard.in_month(now + month, score) for month in count())
+        return _curve(risk, window_months(window_days), hazards)
 
-    def staying_if_kept(self, now: Array, window_days: int | None) -> Iterator[Array]:
-        """The same for customers who last the window, and then leave at the usual rate."""
-        return self._curve(np.zeros(len(now)), now, window_days, None)
+    def staying_if_kept(self, risk: Array, now: Array, window_days: int | None) -> Iterator[Array]:
+        """The same for customers who last the window, and are then no riskier than is usual."""
+        hazard, score = self.hazard, self.hazard.score(risk, now)
+        hazards = (
+            np.minimum(hazard.in_month(now + month, score), hazard.usual_in_month(now + month))
+            for month in count()
+        )
+        return _curve(np.zeros(len(risk)), window_months(window_days), hazards)
 
-    def _curve(
-        self, risk: Array, now: Array, window_days: int | None, score: Array | None
-    ) -> Iterator[Array]:
-        window, here, month = window_months(window_days), np.ones(len(risk)), 0
-        while True:
-            inside = np.clip(window - month, 0, 1)
-            by_risk = (1 - risk) ** (inside / window) if inside else 1
-            here = here * by_risk * (1 - self.hazard.in_month(now + month, score)) ** (1 - inside)
-            month += 1
-            yield here
+
+def _curve(risk: Array, window: float, hazards: Iterator[Array]) -> Iterator[Array]:
+    here = np.ones(len(risk))
+    for month, hazard in enumerate(hazards):
+        inside = np.clip(window - month, 0, 1)
+        by_risk = (1 - risk) ** (inside / window) if inside else 1
+        here = here * by_risk * (1 - hazard) ** (1 - inside)
+        yield here
 
 
 def window_months(window_days: int | None) -> float:

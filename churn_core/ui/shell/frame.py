@@ -23,7 +23,7 @@ NOTHING, DATASET, MODEL = Needs
 PAGES = {
     "": {"Overview": "home"},
     "Retain": {"Customers": "person_search", "Worklist": "call", "Outcomes": "task_alt"},
-    "Understand": {"Explore": "bar_chart", "Drivers": "account_tree"},
+    "Understand": {"Explore": "bar_chart", "Revenue": "payments", "Drivers": "account_tree"},
     "Build": {
         "Data": "upload_file",
         "Ablation": "grid_on",

@@ -1,16 +1,22 @@
 """The worklist's assumptions: this session's, until they are saved for everyone."""
 
+from typing import Any
+
 import streamlit as st
 
 from churn_core.retention.value import Assumptions
 from churn_core.ui.shell.cache import memo
 from churn_core.ui.shell.session import Session, flash
 from churn_core.ui.widgets.text import plain
-from churn_core.workflows.retain import playbook, worklist
+from churn_core.value.lifetime import Valuation
+from churn_core.workflows.actor import Right
+from churn_core.workflows.retain import playbook, uplift, worklist
 from churn_core.workflows.retain.assumptions import save_assumptions, saved_assumptions
+from churn_core.workspace import labels
 
 _SOURCES = {
-    "monthly": "Monthly charge × margin × months",
+    "lifetime": "Their lifetime value",
+    "monthly": "Revenue a month × margin × months",
     "column": "A column",
     "figure": "One figure for everyone",
 }
@@ -28,73 +34,37 @@ def request(session: Session) -> worklist.Request:
 
 
 def edit(session: Session) -> None:
+    """The Worklist's controls."""
     key, currency = session.dataset.id, plain(session.preferences.currency)
-    if f"capacity-{key}" not in st.session_state:
-        st.session_state[f"starting-{key}"] = current(session)
-    start: Assumptions = st.session_state[f"starting-{key}"]
+    start = _starting(session, f"capacity-{key}")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        chosen = {
+        # Streamlit lets a field be emptied only if its default is empty.
+        st.session_state.setdefault(f"capacity-{key}", start.capacity)
+        st.session_state.setdefault(f"budget-{key}", start.budget)
+        limit = {"value": None, "placeholder": "No limit", "help": "Empty it for no limit."}
+        chosen: dict[str, Any] = {
             "capacity": st.number_input(
-                "Calls we can make",
-                0,
-                None,
-                start.capacity,
-                10,
-                key=f"capacity-{key}",
-                placeholder="No limit",
+                "Calls we can make", 0, step=10, key=f"capacity-{key}", **limit
             ),
             "budget": st.number_input(
-                f"Budget ({currency})",
-                0.0,
-                None,
-                start.budget,
-                500.0,
-                "%.0f",
-                key=f"budget-{key}",
-                placeholder="No limit",
+                f"Budget ({currency})", 0.0, step=500.0, format="%.0f", key=f"budget-{key}", **limit
             ),
-            "cost": st.number_input(
-                f"Cost per call ({currency})",
-                0.0,
-                None,
-                float(start.cost),
-                5.0,
-                "%g",
-                key=f"cost-{key}",
-            ),
-            "preventable": st.number_input(
-                "Preventable (%)",
-                0.0,
-                100.0,
-                100.0 * start.preventable,
-                5.0,
-                "%g",
-                key=f"preventable-{key}",
-                help="An assumption: of would-be leavers who accept an offer, how many then stay?",
-            )
-            / 100,
-            "acceptance": st.number_input(
-                "Accept (%)",
-                0.0,
-                100.0,
-                100.0 * start.acceptance,
-                5.0,
-                "%g",
-                key=f"acceptance-{key}",
-                help="An assumption: how many take the offer?",
-            )
-            / 100,
+            "cost": _amount(f"Cost per call ({currency})", start.cost, f"cost-{key}"),
         }
+        with st.popover("What a call achieves"):
+            chosen |= _effect(session, start)
         with st.popover("Customer value"):
-            assumed = start.with_changes(**chosen, **_value(session, start))
-        st.session_state[f"assumptions-{key}"] = assumed
-        if session.button(
-            "Save",
-            assumed == saved_assumptions(session.dataset),
-            help="Make these everyone's defaults.",
-        ):
-            save_assumptions(session.dataset, assumed, session.actor)
-            flash("The assumptions are saved.")
+            chosen |= _value(session, start)
+        _keep(session, start.with_changes(**chosen))
+
+
+def edit_valuation(session: Session) -> Valuation:
+    """Margin, horizon and discount rate alone, in one row."""
+    start = _starting(session, f"margin-{session.dataset.id}")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        assumed = start.with_changes(**_valuation(session, start, discounted=True))
+        _keep(session, assumed)
+    return assumed.valuation
 
 
 def adopt(session: Session, assumed: Assumptions) -> None:
@@ -102,29 +72,112 @@ def adopt(session: Session, assumed: Assumptions) -> None:
     st.session_state.pop(f"assumptions-{session.dataset.id}", None)
 
 
+def _starting(session: Session, control: str) -> Assumptions:
+    """What the controls started from. It holds still while they are on the page."""
+    key = f"starting-{control}"
+    if control not in st.session_state or key not in st.session_state:
+        st.session_state[key] = current(session)
+    return st.session_state[key]
+
+
+def _keep(session: Session, assumed: Assumptions) -> None:
+    st.session_state[f"assumptions-{session.dataset.id}"] = assumed
+    unchanged = assumed == saved_assumptions(session.dataset)
+    if session.button("Save", unchanged, Right.RUN_CAMPAIGNS, help="Make these everyone's."):
+        save_assumptions(session.dataset, assumed, session.actor)
+        flash("The assumptions are saved.")
+
+
+def _amount(label: str, start: float, key: str) -> float:
+    return st.number_input(label, 0.0, None, float(start), 5.0, "%g", key=key)
+
+
+def _share(label: str, start: float, key: str, least: float = 0.0, **options: Any) -> float:
+    """A percentage, which comes back as the very same share unless it is changed."""
+    typed = st.number_input(f"{label} (%)", least, 100.0, 100.0 * start, 5.0, "%g", key, **options)
+    return start if typed == 100.0 * start else typed / 100
+
+
+def _effect(session: Session, start: Assumptions) -> dict[str, object]:
+    """Two guesses or, where there has been an experiment, what it measured."""
+    key, currency = session.dataset.id, plain(session.preferences.currency)
+    learnt = {stored.name: stored for stored in uplift.fitting(session.dataset)}
+    choices, name = [None, *learnt], None
+    if learnt:
+        name = st.radio(
+            "Go by",
+            choices,
+            choices.index(start.uplift) if start.uplift in learnt else 0,
+            lambda name: plain(f"What {name} measured") if name else "My own guesses",
+            key=f"uplift-{key}",
+        )
+    if name is None:
+        return {
+            "uplift": None,
+            "acceptance": _share("Take the offer", start.acceptance, f"acceptance-{key}"),
+            "preventable": _share(
+                "Stay because of it",
+                start.preventable,
+                f"preventable-{key}",
+                help="Of those who were going to leave and take the offer, how many then stay?",
+            ),
+        }
+    offers = [arm.name for arm in learnt[name].summary.evidence.arms]
+    if len(offers) == 1:
+        return {"uplift": name, "offer_costs": {}}
+    extras = {
+        offer: _amount(
+            f"{plain(offer)}: cost on top of the call ({currency})",
+            start.offer_costs.get(offer, 0),
+            f"offer-{key}-{offer}",
+        )
+        for offer in offers
+    }
+    return {"uplift": name, "offer_costs": {offer: own for offer, own in extras.items() if own}}
+
+
 def _value(session: Session, start: Assumptions) -> dict[str, object]:
     numbers = list(session.people.table.select_dtypes(float).columns)
     sources = list(_SOURCES) if numbers else ["figure"]
-    source = st.radio(
-        "A customer is worth",
-        sources,
-        sources.index(start.source) if numbers else 0,
-        _SOURCES.__getitem__,
-    )
+    index = sources.index(start.source) if numbers else 0
+    source = st.radio("A customer who stays is worth", sources, index, _SOURCES.__getitem__)
     if source == "figure":
-        return {
-            "source": source,
-            "figure": st.number_input("Value", 1.0, None, float(start.figure), 100.0, "%g"),
-        }
-    column = st.selectbox(
-        "Column", numbers, numbers.index(start.column) if start.column in numbers else 0
-    )
+        label = f"Margin over their remaining stay ({plain(session.preferences.currency)})"
+        figure = st.number_input(label, 0.01, None, float(start.figure), 100.0, "%g")
+        untouched = start.placeholder and figure == start.figure
+        if untouched and st.checkbox("This figure is right for us"):
+            untouched = False
+        return {"source": source, "figure": figure, "placeholder": untouched}
+    column = start.column
+    history = session.dataset.roles.history
+    if not (source == "lifetime" and history and history.log.amount):
+        column = st.selectbox(
+            "Column" if source == "column" else "Column with the revenue a month",
+            numbers,
+            numbers.index(start.column) if start.column in numbers else 0,
+            memo(labels.of, session.dataset).name,
+        )
+    chosen = {"source": source, "column": column or session.dataset.roles.value}
     if source == "column":
-        return {"source": source, "column": column}
-    margin = st.number_input("Margin (%)", 1, 100, round(100 * start.margin), 5) / 100
-    return {
-        "source": source,
-        "column": column,
-        "margin": margin,
-        "months": st.number_input("Months", 1, 600, round(start.months)),
+        return {**chosen}
+    return chosen | _valuation(session, start, discounted=source == "lifetime")
+
+
+def _valuation(session: Session, start: Assumptions, discounted: bool) -> dict[str, Any]:
+    key = session.dataset.id
+    terms = {
+        "margin": _share(
+            "Margin", start.margin, f"margin-{key}", 0.1, help="The share of revenue that you keep."
+        ),
+        "months": st.number_input(
+            "Months ahead", 0.5, 1200.0, float(start.months), 6.0, "%g", f"months-{key}"
+        ),
     }
+    if discounted:
+        terms["discount"] = _share(
+            "Discount a year",
+            start.discount,
+            f"discount-{key}",
+            help="How much less money is worth for each year that you wait for it.",
+        )
+    return terms

@@ -5,6 +5,7 @@ import streamlit as st
 
 from churn_core.charts import history as charts
 from churn_core.models.backtest import Backtest
+from churn_core.ui.views import worth
 from churn_core.ui.widgets import draw
 from churn_core.ui.widgets.text import note, say, warn
 from churn_core.workspace.models import StoredModel
@@ -31,3 +32,4 @@ def show(model: StoredModel, backtest: Backtest) -> None:
         for period in backtest.periods
     )
     draw.table(pd.DataFrame(rows), "backtest")
+    worth.spend_backtest(model)

@@ -13,7 +13,7 @@ from churn_core.ui.widgets.text import note, plain
 from churn_core.workflows.population import Population
 from churn_core.workflows.retain import customers, playbook
 from churn_core.workflows.retain.card import Card, Cards
-from churn_core.workflows.understand import overview
+from churn_core.workflows.understand import outlook, overview
 
 
 def show(session: Session, people: Population, row: int, barred: str | None) -> None:
@@ -26,7 +26,8 @@ def show(session: Session, people: Population, row: int, barred: str | None) -> 
     hidden = {people.ids.name, *customers.identifying(people.roles)} if session.masked else set()
 
     st.subheader(plain(title), anchor=False)
-    note(cards.meaning(card.probability), overview.time_frame(people))
+    lasting = memo(outlook.in_words, people, row)
+    note(cards.meaning(card.probability), overview.time_frame(people), lasting)
     if barred:
         st.error(plain(action), icon=":material/block:")
     else:

@@ -6,11 +6,13 @@ import streamlit as st
 from churn_core.charts import retention
 from churn_core.data import export
 from churn_core.data.conditions import Condition
+from churn_core.data.wording import count
 from churn_core.retention import ranking
+from churn_core.ui.shell import frame
 from churn_core.ui.shell.cache import memo
 from churn_core.ui.shell.session import Session
 from churn_core.ui.widgets import conditions, draw
-from churn_core.ui.widgets.text import note, say
+from churn_core.ui.widgets.text import answer, note, say, warn
 from churn_core.workflows.retain import (
     call_sheets,
     contact,
@@ -20,9 +22,17 @@ from churn_core.workflows.retain import (
 )
 from churn_core.workflows.retain.call_sheets import Layout
 from churn_core.workflows.retain.worklist import Request, Worklist
+from churn_core.workflows.understand import overview
 
 _SHOWN_ROWS = 100
-_SHOWN_COLUMNS = ("churn_probability", "expected_net_value", "offer", "action", "reason_1", "agent")
+_SHOWN_COLUMNS = (
+    "churn_probability",
+    "uplift",
+    "expected_net_value",
+    "action",
+    "reason_1",
+    "agent",
+)
 
 
 def options(session: Session, request: Request) -> tuple[Request, Layout]:
@@ -61,11 +71,32 @@ def _eligible(session: Session, key: str) -> tuple[Condition, ...]:
     return tuple(st.session_state[key])
 
 
+def headline(session: Session, listed: Worklist) -> None:
+    """What the list is expected to bring, and what that rests on."""
+    assumed, currency = listed.request.assumptions, session.preferences.currency
+    if not (assumed.uplift or session.model.summary.beats_chance):
+        answer("The model is no better than chance, so this list is no better than a random one.")
+        return
+    if len(listed.rows):
+        answer(
+            f"Contact {count(len(listed.rows), 'customer')} to keep about "
+            f"{listed.expected_saves:,.0f}, worth {session.money(listed.chosen.net.sum())} in "
+            f"{assumed.measure}, after costs."
+        )
+    else:
+        answer("No customer is worth contacting at this cost, capacity and budget.")
+    warn(assumed.warning(currency))
+    time_frame = overview.time_frame(session.people)
+    note(assumed.basis(currency), assumed.describe_effect(), time_frame, *listed.notes)
+
+
 def calls(session: Session, listed: Worklist, layout: Layout) -> None:
     if not len(listed.rows):
         return
     table = memo(listed.table, layout, slice(_SHOWN_ROWS))
     shown = [listed.people.ids.name, *layout.contacts[:1], *_SHOWN_COLUMNS]
+    if not session.model.summary.beats_chance:
+        shown.remove("expected_net_value")
     table = table[[name for name in dict.fromkeys(shown) if name in table]]
     draw.customer_table(session, table, "Worklist", height=330, wrapped=("action", "reason_1"))
 
@@ -82,18 +113,27 @@ def calls(session: Session, listed: Worklist, layout: Layout) -> None:
 
 
 def payoff(session: Session, listed: Worklist) -> None:
-    curves, thresholds, tested = memo(worklist.backtest, session.people, listed.request)
-    currency = session.preferences.currency
+    assumed, currency = listed.request.assumptions, session.preferences.currency
+    if not (assumed.uplift or session.model.summary.beats_chance):
+        say("There is nothing to earn by a model that is no better than chance.")
+        return
     left, right = st.columns([5, 4])
-    with left:
-        draw.chart(retention.profit(curves, currency), "Profit curve")
-        note(
-            f"What each way of choosing would have earned on {tested:,} past customers, scored "
-            "out of fold, if the assumptions hold."
-        )
+    if assumed.uplift:
+        with left:
+            say("This list goes by an experiment. Outcomes shows how well that picks customers.")
+            frame.link("Outcomes", "See for whom it worked")
+    else:
+        curves, thresholds, tested = memo(worklist.backtest, session.people, listed.request)
+        with left:
+            draw.chart(retention.profit(curves, currency), "Profit curve")
+            note(
+                f"The {assumed.measure}, after costs, that each way of choosing would have earned "
+                f"on {tested:,} past customers unseen by the model, if the assumptions hold."
+            )
+        with right:
+            st.markdown("**Three ways to set a risk threshold**")
+            draw.table(thresholds, "thresholds", currency)
     with right:
-        st.markdown("**Three ways to set a risk threshold**")
-        draw.table(thresholds, "thresholds", currency)
         st.markdown("**If the assumptions are off**")
         draw.table(ranking.sensitivity(listed.gain, listed.chosen.costs), "sensitivity", currency)
 

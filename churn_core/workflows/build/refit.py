@@ -5,7 +5,7 @@ from dataclasses import replace
 from churn_core._types import Progress, silent
 from churn_core.models.known import KnownCustomers
 from churn_core.workflows.actor import Actor, Right
-from churn_core.workflows.build import promote, train
+from churn_core.workflows.build import forecasts, promote, train
 from churn_core.workflows.operate import background
 from churn_core.workspace import models
 from churn_core.workspace.models import StoredModel
@@ -47,6 +47,7 @@ def refit(stored: StoredModel, actor: Actor, progress: Progress = silent) -> Sto
     new = models.save(
         stored.dataset, stored.name, refitted.model, refitted.rows, summary, stored.outcomes
     )
+    forecasts.keep(new)
     stored.workspace.log(actor.name, f"Refitted {stored.title} as {new.title}")
     if was_in_use:
         promote.promote(new, actor)

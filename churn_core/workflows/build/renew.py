@@ -16,7 +16,7 @@ from churn_core.data.sources.frame import Frame
 from churn_core.models.evaluation import splits
 from churn_core.monitor.challenger import Gain
 from churn_core.workflows.actor import Actor, Right
-from churn_core.workflows.build import promote, train
+from churn_core.workflows.build import forecasts, promote, train
 from churn_core.workflows.build.summary import summarise
 from churn_core.workflows.operate import background
 from churn_core.workflows.operate.batch_sequence import shift_dates
@@ -81,6 +81,7 @@ def recalibrate(
     outcomes = Outcomes(batch.observed.drop(columns=LABEL), rows)
     model = replace(stored.model, spec=spec)
     new = models.save(stored.dataset, stored.name, model, stored.rows, summary, outcomes)
+    forecasts.keep(new)
     stored.workspace.log(actor.name, f"Recalibrated {stored.title} as {new.title}")
     _compare(stored, new, batch, np.flatnonzero(held), Gain.in_probabilities)
     return new

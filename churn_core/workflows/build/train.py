@@ -68,6 +68,7 @@ def train(
 ) -> StoredModel:
     """Store the next version of ``name``. Putting it in use is a step of its own: ``promote``."""
     from churn_core.models import training
+    from churn_core.workflows.build import forecasts
 
     actor.require(Right.BUILD_MODELS)
     if not name.strip():
@@ -80,6 +81,8 @@ def train(
     summary = summarise(fitted.model.spec, rows, prepared.labels, prepared.groups, settings)
     summary = with_backtest(summary.with_changes(notes=notes), fitted)
     stored = models.save(dataset, name.strip(), fitted.model, rows, summary)
+    progress(0.98, "Estimating what customers are worth")
+    forecasts.keep(stored)
     dataset.workspace.log(actor.name, f"Trained model {stored.title}")
     return stored
 

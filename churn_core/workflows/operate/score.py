@@ -1,6 +1,6 @@
 """Scoring a file of any size, a block at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -16,7 +16,7 @@ from churn_core.data.options import ReadOptions
 from churn_core.data.roles import ROW
 from churn_core.data.sources import Source
 from churn_core.explain.reasons import Reasons
-from churn_core.history.log import LogFiles
+from churn_core.history.log import Log, LogFiles
 from churn_core.workflows.population import Population
 from churn_core.workflows.retain import contact
 from churn_core.workspace.models import StoredModel
@@ -97,11 +97,14 @@ class Scoring:
         stored, key = self._stored, self._stored.dataset.roles.id
         as_of = self._batch_source.as_of or self._file.as_of()
         known, model = stored.known, stored.model.on(as_of)
+        expected = _expected(stored, as_of, self.later.log if self.later else None)
         for table in self._file.blocks():
             self._nameless = key is not None and key not in table.columns
             numbers = pd.Series(np.arange(1, len(table) + 1) + self.rows, name=ROW)
             X, folds = stored.spec.inputs.matrix(table, as_of), known.folds(table)
             scores = _scores(stored, table.get(key, numbers), model.probability(X, folds))
+            if expected:
+                scores = scores.join(expected(table, scores.churn_probability.to_numpy()))
             if self._reasons:
                 values, _ = model.shap(X, folds)
                 scores = scores.join(self._wording.table(X, values, self._reasons))
@@ -131,6 +134,18 @@ def of_population(people: Population) -> pd.DataFrame:
         return scores
     reasons = contact.Rule.now(people.stored.dataset).reasons(people.ids)
     return contact.marked(scores, reasons, people.labels == 1)
+
+
+def _expected(
+    stored: StoredModel, as_of: date | None, log: Log | None
+) -> Callable[[pd.DataFrame, Array], pd.DataFrame] | None:
+    """For a history with an amount, what gives ``expected_spend`` and ``lifetime_value``."""
+    if not (stored.roles.history and stored.roles.value):
+        return None
+    from churn_core.workflows.retain.assumptions import saved_assumptions
+    from churn_core.workflows.understand.worth import Worth
+
+    return Worth(stored, as_of, log).expected(saved_assumptions(stored.dataset).valuation)
 
 
 def _scores(stored: StoredModel, ids: pd.Series, probability: Array) -> pd.DataFrame:

@@ -1,17 +1,29 @@
 """Learning whom an action keeps, from an uploaded experiment or from a campaign."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from churn_core._types import Progress, Value, silent
+import numpy as np
+import pandas as pd
+
+from churn_core._types import Array, Progress, Value, silent
 from churn_core.data.findings import raise_blocking
-from churn_core.data.names import require
-from churn_core.data.options import Choices
-from churn_core.data.prepare import prepare
+from churn_core.data.names import match, require
+from churn_core.data.options import Choices, Format
+from churn_core.data.parsing.columns import kind_of
+from churn_core.data.prepare import ColumnProfile, Profile, prepare
+from churn_core.data.roles import Roles
+from churn_core.data.roles.target import UNLABELLED
 from churn_core.data.sources import Source
+from churn_core.data.sources.raw import Files
 from churn_core.errors import ChurnError
-from churn_core.uplift.analysis import Trial, analyse, assignment_from
+from churn_core.uplift.analysis import Assignment, Trial, analyse, assignment_from
 from churn_core.workflows.actor import Actor, Right
-from churn_core.workspace import models, uplift
+from churn_core.workflows.operate import background
+from churn_core.workflows.retain import experiment_table
+from churn_core.workspace import campaigns, models, uplift
+from churn_core.workspace.campaigns import CONTROL
+from churn_core.workspace.datasets import Dataset
 from churn_core.workspace.store import Workspace
 from churn_core.workspace.uplift import Origin, StoredUplift
 
@@ -59,6 +71,74 @@ def from_source(source: Source, design: Design, lineage: str | None = None) -> M
     return Material(trial, Origin(source=source.name, profile=prepared.profile, lineage=lineage))
 
 
+def from_campaign(workspace: Workspace, name: str) -> Material:
+    """A campaign's members, as they were on the day that they were assigned."""
+    campaign = campaigns.find(workspace, name)
+    features, parts = experiment_table.of_campaign(campaign)
+    if not (parts.arm == CONTROL).any():
+        raise ChurnError(
+            f'"{name}" has no control group, so there is nothing to compare its calls with. '
+            "Start a campaign that holds some customers back."
+        )
+    terms, names = campaign.terms, list(features.columns)
+    table = features.assign(**{terms.id_column: parts.customer.astype("str")})
+    roles = Roles(id=terms.id_column, features=tuple(names), as_of=terms.as_of or terms.frozen_on)
+    labels = parts.churned.fillna(UNLABELLED).to_numpy(np.int8)
+    assignment = _drawn(parts.arm, parts.propensity.to_numpy())
+    trial = Trial(table, roles, labels, np.arange(len(table)), assignment, trusted=names)
+    kinds = {column: kind_of(table[column]) for column in table.columns}
+    profile = Profile(
+        rows=len(table),
+        labelled=(labels >= 0).sum(),
+        churners=(labels == 1).sum(),
+        roles=roles,
+        columns=[
+            ColumnProfile(
+                name=column, kind=kind, role="feature", missing=table[column].isna().sum()
+            )
+            for column, kind in kinds.items()
+        ],
+        findings=(),
+        formats={column: Format(kind=kind) for column, kind in kinds.items()},
+    )
+    origin = Origin(
+        source=f"campaign {name}",
+        profile=profile,
+        lineage=campaign.lineage,
+        campaign=name,
+        synthetic=terms.synthetic,
+    )
+    return Material(trial, origin)
+
+
+def _drawn(arm: pd.Series, propensity: Array) -> Assignment:
+    """A campaign is one draw, so everyone had the chance of an arm that its members had."""
+    arms = (CONTROL, *sorted(set(arm) - {CONTROL}))
+    codes = pd.Index(arms).get_indexer(arm)
+    chances = np.bincount(codes, propensity) / np.bincount(codes)
+    return Assignment(codes, arms, np.broadcast_to(chances, (len(arm), len(arms))))
+
+
+def submit(dataset: Dataset, name: str, actor: Actor, **experiment: Any) -> int:
+    """Learn in the background, from a ``campaign``, or from an ``upload`` with its ``design``."""
+    name = check_name(dataset.workspace, name)
+    title = f"Learning for whom it worked in {name}"
+    return background.submit(
+        dataset.workspace, actor, "uplift", title, dataset.id, name=name, **experiment
+    )
+
+
+def perform(dataset: Dataset, order: dict[str, Any], actor: Actor, progress: Progress) -> None:
+    """Do what ``submit`` asked for."""
+    workspace = dataset.workspace
+    if "campaign" in order:
+        material = from_campaign(workspace, order["campaign"])
+    else:
+        source = Files.of(workspace.root / order["upload"])
+        material = from_source(source, Design.model_validate(order["design"]), dataset.lineage)
+    learn(workspace, material, order["name"], actor, progress=progress)
+
+
 def learn(
     workspace: Workspace,
     material: Material,
@@ -74,6 +154,16 @@ def learn(
     stored = uplift.save(workspace, name, analysis, material.trial.table, material.origin, seed)
     workspace.log(actor.name, f"Learnt {stored.title} from {material.origin.source}")
     return stored
+
+
+def fitting(dataset: Dataset) -> list[StoredUplift]:
+    """The uplift models that can score this dataset's customers, the newest first."""
+    columns = [*dataset.profile.formats, *dataset.roles.features]
+    return [
+        stored
+        for stored in uplift.latest(dataset.workspace, dataset.lineage)
+        if all(match(name, columns) for name in stored.summary.inputs.names)
+    ]
 
 
 def check_name(workspace: Workspace, name: str) -> str:

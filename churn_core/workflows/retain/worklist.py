@@ -10,12 +10,14 @@ from churn_core._types import Array, Value
 from churn_core.data.conditions import Condition, all_hold
 from churn_core.data.names import require
 from churn_core.data.wording import count
-from churn_core.retention import ranking, value
-from churn_core.retention.rules import Playbook
-from churn_core.retention.value import Assumptions
-from churn_core.workflows.population import Population, sample
-from churn_core.workflows.retain import contact, playbook
+from churn_core.retention import offers, ranking
+from churn_core.retention.rules import Playbook, Rule
+from churn_core.retention.value import Assumptions, Values
+from churn_core.workflows.population import Evidence, Population, sample
+from churn_core.workflows.retain import contact, playbook, pricing
 from churn_core.workflows.retain.call_sheets import Layout, assign_agents
+from churn_core.workflows.retain.pricing import Effects
+from churn_core.workspace.campaigns import CONTACT
 from churn_core.workspace.datasets import Dataset
 
 
@@ -31,11 +33,15 @@ class Request(Value):
 
 @dataclass(frozen=True)
 class Worklist:
+    """``falls`` is how far the contact lowers each one's risk. ``offers`` replace the playbook."""
+
     people: Population
     request: Request
     rows: Array = field(repr=False)
     chosen: ranking.Selection = field(repr=False)
     values: Array = field(repr=False)
+    falls: Array = field(repr=False)
+    offers: tuple[str, ...]
     notes: tuple[str, ...]
 
     @property
@@ -48,11 +54,13 @@ class Worklist:
 
     @property
     def expected_saves(self) -> float:
-        return float(self.people.probability[self.rows].sum() * self.request.assumptions.save_rate)
+        return float(self.falls.sum())
 
     def table(self, layout: Layout, part: slice = slice(None)) -> pd.DataFrame:
         people, rows = self.people, self.rows[part]
-        rules = [self.request.playbook.with_fallback[number] for number in self.chosen.rules[part]]
+        offered = [Rule(name="Best offer", action=offer) for offer in self.offers]
+        book = offered or self.request.playbook.with_fallback
+        rules = [book[number] for number in self.chosen.rules[part]]
         contacts = [require(name, people.table.columns) for name in layout.contacts]
         scores = {
             "churn_probability": people.probability[rows],
@@ -70,6 +78,9 @@ class Worklist:
             **scores, **people.reasons(rows, layout.reasons)
         )
         table["cost"] = self.chosen.costs[part]
+        if self.request.assumptions.uplift:
+            table["best_arm"] = scores["action"] if self.offers else CONTACT
+            table["uplift"] = self.falls[part]
         return assign_agents(table, layout.agents)
 
 
@@ -93,20 +104,45 @@ def _eligible(people: Population, request: Request) -> tuple[Array, list[str]]:
 
 
 def build(people: Population, request: Request) -> Worklist:
+    """Those for whom a contact is expected to bring more than it costs, the most first."""
     assumptions = request.assumptions
     eligible, notes = _eligible(people, request)
-    values = value.customer_values(people.table, assumptions, eligible)
-    rows, book = np.flatnonzero(eligible), playbook.resolved(people.stored, request.playbook)
-    chosen = ranking.select(
-        value.expected_gain(people.probability[rows], values.amounts[rows], assumptions),
-        lambda asked: book.assign(people.audience(rows[asked])),
-        book.costs(assumptions.cost),
-        assumptions,
-        request.control,
-    )
-    listed = rows[chosen.rows]
+    rows = np.flatnonzero(eligible)
+    values = pricing.values(people, assumptions, rows)
+    effects = pricing.effects(people, assumptions, rows)
+    gains = effects.falls * values.amounts[:, None]
+    if effects.offers:
+        chosen = offers.choose(gains, effects.costs(assumptions), assumptions, request.control)
+    else:
+        book = playbook.resolved(people.stored, request.playbook)
+        chosen = ranking.select(
+            gains[:, 0],
+            lambda asked: book.assign(people.audience(rows[asked])),
+            book.costs(assumptions.cost),
+            assumptions,
+            request.control,
+        )
+    return _listed(people, request, rows, chosen, values, effects, notes)
+
+
+def _listed(
+    people: Population,
+    request: Request,
+    candidates: Array,
+    chosen: ranking.Selection,
+    values: Values,
+    effects: Effects,
+    notes: list[str],
+) -> Worklist:
     return Worklist(
-        people, request, listed, chosen, values.amounts[listed], (*notes, *values.notes)
+        people,
+        request,
+        candidates[chosen.rows],
+        chosen,
+        values.amounts[chosen.rows],
+        effects.falls[chosen.rows, chosen.rules if effects.offers else 0],
+        effects.offers,
+        (*notes, *values.notes, *effects.notes),
     )
 
 
@@ -141,30 +177,38 @@ def explore(listed: Worklist, share: float, seed: int) -> tuple[Worklist, Array]
 
 def _priced(listed: Worklist, rows: Array) -> Worklist:
     """A list of just these customers, whether or not they are worth a call."""
-    people, assumptions = listed.people, listed.request.assumptions
-    book = playbook.resolved(people.stored, listed.request.playbook)
-    rules = book.assign(people.audience(rows))
-    costs = book.costs(assumptions.cost)[rules]
-    values = value.customer_values(people.table, assumptions, rows).amounts[rows]
-    net = value.expected_gain(people.probability[rows], values, assumptions) - costs
-    chosen = ranking.Selection(np.arange(len(rows)), rules, costs, net)
-    return replace(listed, rows=rows, chosen=chosen, values=values)
+    people, request = listed.people, listed.request
+    assumptions, everyone = request.assumptions, np.arange(len(rows))
+    values = pricing.values(people, assumptions, rows)
+    effects = pricing.effects(people, assumptions, rows)
+    gains = effects.falls * values.amounts[:, None]
+    if effects.offers:
+        costs = effects.costs(assumptions)
+        rules = (gains - costs).argmax(axis=1)
+        gain = gains[everyone, rules]
+    else:
+        book = playbook.resolved(people.stored, request.playbook)
+        costs, rules = book.costs(assumptions.cost), book.assign(people.audience(rows))
+        gain = gains[:, 0]
+    chosen = ranking.Selection(everyone, rules, costs[rules], gain - costs[rules])
+    return replace(_listed(people, request, rows, chosen, values, effects, []), notes=listed.notes)
 
 
 def value_at_risk(people: Population, assumptions: Assumptions) -> float:
-    values = value.customer_values(people.table, assumptions, people.active)
-    return float(values.amounts[people.active] @ people.probability[people.active])
+    """The sum over active customers of their risk × their value if they stay."""
+    rows = np.flatnonzero(people.active)
+    return float(pricing.values(people, assumptions, rows).amounts @ people.probability[rows])
 
 
 def backtest(people: Population, request: Request) -> tuple[pd.DataFrame, pd.DataFrame, int]:
     """Profit curves and thresholds on past customers' out-of-fold scores, and how many they are."""
-    stored, past, assumptions = people.stored, Population(people.stored), request.assumptions
+    stored, past, assumptions = people.stored, Evidence(people.stored), request.assumptions
     rows = sample(
-        np.flatnonzero(stored.rows.development.to_numpy() & past.latest), playbook.MOST_COUNTED
+        np.flatnonzero(past.rows.development.to_numpy() & past.latest), playbook.MOST_COUNTED
     )
     book = playbook.resolved(stored, request.playbook)
     costs = book.costs(assumptions.cost)[book.assign(past.audience(rows))]
-    values = value.customer_values(past.table, assumptions, rows).amounts[rows]
+    values = pricing.values(past, assumptions, rows).amounts
     test = ranking.Backtest(past.probability[rows], past.labels[rows], values, costs, assumptions)
     reached = people.by_risk[: assumptions.capacity or 0]
     by_capacity = float(people.probability[reached[-1]]) if len(reached) else None

@@ -7,13 +7,16 @@ import numpy as np
 import pandas as pd
 
 from churn_core.data.options import Choices
-from churn_core.data.roles.history import History
+from churn_core.data.roles.history import History, Period
 from churn_core.data.sources import Source
+from churn_core.data.sources.raw import Files
 from churn_core.errors import ChurnError
 from churn_core.history import money
-from churn_core.history.intake import read_history
+from churn_core.history.intake import ReadHistory, read_history
 from churn_core.history.log import Log
 from churn_core.value.bridge import UNITS, Payments
+from churn_core.workflows.population import Population
+from churn_core.workspace.datasets import Dataset
 
 NEEDS_DATES = (
     "Revenue by month needs a history: orders with their dates, subscriptions with their start "
@@ -56,9 +59,38 @@ class Books:
 
 
 def of_source(source: Source, choices: Choices) -> Books:
-    if (read := read_history(source, choices, define=False)) is None:
+    read = read_history(source, choices, define=False) or _as_subscriptions(source, choices)
+    if read is None:
         raise ChurnError(f"{NEEDS_DATES} If it has, name them (--start and --end, or --date).")
     return of_log(read.log, read.history)
+
+
+def available(dataset: Dataset, people: Population | None) -> tuple[Books | None, str]:
+    """A dataset's books, up to the date of its current customers; or else why it has none."""
+    roles = dataset.roles
+    try:
+        if roles.history and people and people.batch and people.as_of:
+            history = roles.history.with_changes(periods=(Period(as_of=people.as_of),))
+            return of_log(dataset.log, history, people.batch.id), ""
+        if roles.history:
+            return of_log(dataset.log, roles.history, dataset.id), ""
+        dated = roles.start_date and roles.end_date and dataset.uploads
+        if dated and (read := _as_subscriptions(Files.of(*dataset.uploads), dataset.choices)):
+            return of_log(read.log, read.history, dataset.id), ""
+    except ChurnError as error:
+        return None, str(error)
+    return None, NEEDS_DATES
+
+
+def _as_subscriptions(source: Source, choices: Choices) -> ReadHistory | None:
+    """A file of customers with start and end dates has one subscription for each."""
+    if choices.history.shape:
+        return None
+    asked = choices.with_changes(history=choices.history.with_changes(shape="subscriptions"))
+    try:
+        return read_history(source, asked, define=False)
+    except ChurnError:
+        return None
 
 
 def of_log(log: Log, history: History, key: str = "") -> Books:

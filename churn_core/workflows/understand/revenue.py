@@ -111,7 +111,8 @@ def _customers(books: Books, **amounts: np.ndarray) -> pd.DataFrame:
 
 
 def _notes(books: Books) -> tuple[str, ...]:
-    column = f'"{books.history.log.amount}"'
+    layout = books.history.log
+    column = " × ".join(f'"{name}"' for name in (layout.amount, layout.quantity) if name)
     if books.recurring:
         notes = [f"Sums are revenue a month, from {column} on each month's last day."]
     else:

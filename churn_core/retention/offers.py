@@ -1,0 +1,33 @@
+"""Choosing whom to contact, and with which offer, where each offer's effect is known."""
+
+import numpy as np
+
+from churn_core._types import Array
+from churn_core.retention.ranking import Selection, affordable
+from churn_core.retention.value import Assumptions
+
+# What 1 of budget may be worth, when spending it here means not spending it on someone else.
+_PRICES_OF_BUDGET = np.geomspace(1, 100, 25)
+
+
+def choose(gains: Array, costs: Array, assumptions: Assumptions, control: float = 0.0) -> Selection:
+    """``gains`` has a column for each offer. The selection's ``rules`` are the offers chosen.
+
+    Under a tight budget, a cheaper offer for more customers can beat the best one for a few. So
+    the choice is tried with money counting for more and more, and the most valuable list wins.
+    """
+    worthwhile = np.flatnonzero((gains > costs).any(axis=1))
+    gains = gains[worthwhile]
+
+    def at(price: float) -> Selection:
+        merit = np.where(gains > costs, gains - price * costs, -np.inf)
+        order = np.argsort(-merit.max(axis=1), kind="stable")
+        offers = merit.argmax(axis=1)[order]
+        size = affordable(costs[offers], assumptions, control)
+        rows, offers = order[:size], offers[:size]
+        net = gains[rows, offers] - costs[offers]
+        best = np.argsort(-net, kind="stable")
+        return Selection(worthwhile[rows[best]], offers[best], costs[offers[best]], net[best])
+
+    scarce = assumptions.budget is not None and np.ptp(costs) > 0
+    return max(map(at, _PRICES_OF_BUDGET if scarce else [1.0]), key=lambda s: s.net.sum())

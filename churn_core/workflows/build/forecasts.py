@@ -1,0 +1,79 @@
+"""Learning spend and survival for a stored model."""
+
+import numpy as np
+import pandas as pd
+
+from churn_core.data.roles.history import AS_OF, History
+from churn_core.history import money
+from churn_core.history.periods import day_number
+from churn_core.history.queries import BUCKETS
+from churn_core.value import spells, spend, survival
+from churn_core.value.forecasts import Forecasts, TestedTotal
+from churn_core.value.orders import Orders, Past
+from churn_core.workspace import forecasts as storage
+from churn_core.workspace.models import StoredModel
+
+MOST_LINES = 2_000_000
+_MOST_SPELLS = 300_000
+_TESTED_TOTALS = 3
+
+
+def of(stored: StoredModel) -> Forecasts:
+    """Those stored with the model or, where there are none, the same learnt now. Writes nothing."""
+    return storage.load(stored) or _learn(stored)
+
+
+def keep(stored: StoredModel) -> None:
+    storage.save(stored, _learn(stored))
+
+
+def _learn(stored: StoredModel) -> Forecasts:
+    prepared = stored.dataset.prepared
+    roles, table, labels, groups = prepared.roles, prepared.table, prepared.labels, prepared.groups
+    risk = stored.spec.calibrator(stored.rows.score.to_numpy())
+    chosen = np.random.default_rng(0).random(groups.max() + 1) < _MOST_SPELLS / len(groups)
+    usable = chosen[groups] & (labels >= 0)
+    if history := roles.history:
+        days = table[AS_OF].to_numpy("datetime64[D]").astype(int)
+        columns = (values[usable] for values in (groups, days, labels, risk))
+        watched = spells.from_examples(*columns, window_days=history.window_days)
+        fitted = survival.fit(watched, survival.window_months(history.window_days))
+        return _spending(stored, history).with_changes(survival=fitted)
+    if (tenure := spells.Tenure.find(table, roles, labels)) is None:
+        return Forecasts()
+    months = tenure.months(table, roles.as_of)
+    usable &= stored.dataset.latest & ~np.isnan(months)
+    if not usable.any():
+        return Forecasts()
+    tenure = tenure.with_changes(usual=np.median(months[usable]))
+    columns = (values[usable] for values in (months, labels == 1, risk, groups))
+    watched = spells.from_tenure(*columns, window_days=roles.window_days)
+    return Forecasts(tenure=tenure, survival=survival.fit(watched))
+
+
+def _spending(stored: StoredModel, history: History) -> Forecasts:
+    if history.shape != "events" or not history.log.amount:
+        return Forecasts()
+    buckets = int(np.clip(BUCKETS * MOST_LINES // max(history.rows, 1), 1, BUCKETS))
+    today, window = day_number(history.as_of), history.window_days
+    active_days = history.active_days or window
+    orders, _ = orders_of(money.purchases(stored.dataset.log, today, range(buckets)))
+    totals, backtest = [], stored.summary.backtest
+    for period in backtest.periods[-_TESTED_TOTALS:] if backtest else ():
+        day = day_number(period.as_of)
+        if model := spend.fit(orders, day, window, active_days):
+            past = Past.of(orders, day, active_days)
+            sums = model.predict(past).sum(), orders.spend(day, day + window)[past.who].sum()
+            predicted, actual = np.array(sums) * BUCKETS / buckets
+            totals.append(
+                TestedTotal(as_of=period.as_of, predicted_spend=predicted, actual_spend=actual)
+            )
+    model = spend.fit(orders, today, window, active_days)
+    return Forecasts(spend=model, totals=tuple(totals), sampled=buckets / BUCKETS)
+
+
+def orders_of(purchases: pd.DataFrame) -> tuple[Orders, pd.Index]:
+    """A table from ``money.purchases`` as arrays, and the id that each number stands for."""
+    customer, ids = pd.factorize(purchases.customer)
+    day, amount = purchases.day.to_numpy(int), purchases.amount.to_numpy(float).clip(0)
+    return Orders(customer, day, amount, len(ids)), ids

@@ -1,0 +1,81 @@
+"""What each customer is worth if they stay, and how far a contact would lower their risk."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from churn_core._types import Array
+from churn_core.data.batch import BatchReader
+from churn_core.data.names import require
+from churn_core.data.options import ReadOptions
+from churn_core.data.roles.history import AS_OF
+from churn_core.data.sources.frame import Frame
+from churn_core.errors import ChurnError
+from churn_core.retention import value
+from churn_core.retention.value import Assumptions, Values
+from churn_core.workflows.population import Population
+from churn_core.workflows.understand.worth import Worth
+from churn_core.workspace import uplift
+from churn_core.workspace.campaigns import CONTACT
+from churn_core.workspace.uplift import StoredUplift
+
+
+@dataclass(frozen=True)
+class Effects:
+    """``falls`` in the chance of churn: a row for each customer, a column for each offer.
+
+    Without ``offers`` there is one column, for a contact that follows the playbook.
+    """
+
+    falls: Array
+    offers: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def costs(self, assumptions: Assumptions) -> Array:
+        """Of each offer, with the contact that makes it."""
+        named = assumptions.offer_costs.items()
+        extras = {require(name, self.offers, "offer"): cost for name, cost in named}
+        return assumptions.cost + np.array([extras.get(offer, 0) for offer in self.offers])
+
+
+def values(people: Population, assumptions: Assumptions, rows: Array) -> Values:
+    """What each of these rows is worth if the customer stays."""
+    found = value.customer_values(people.table, assumptions, rows)
+    amounts = found.amounts[rows]
+    if assumptions.source != "lifetime" or not len(rows):
+        return Values(amounts, found.notes)
+    table, risk = people.table.iloc[rows], people.probability[rows]
+    worth = Worth.of(people)
+    if people.roles.history:
+        # Past customers are valued as they were on their own date.
+        worth = replace(worth, as_of=table[AS_OF].max().date())
+    return Values(worth.if_kept(table, risk, amounts, assumptions.valuation), found.notes)
+
+
+def effects(people: Population, assumptions: Assumptions, rows: Array) -> Effects:
+    """By the assumed share of leavers who are kept, or by what an experiment measured."""
+    if assumptions.uplift is None:
+        return Effects(people.probability[rows, None] * assumptions.save_rate)
+    stored = uplift.find(people.stored.workspace, assumptions.uplift)
+    evidence = stored.summary.evidence
+    if not evidence.randomised:
+        raise ChurnError(f'"{stored.name}" cannot rank customers. {evidence.verdict}')
+    offers = tuple(arm.name for arm in evidence.arms)
+    if stored.summary.origin.campaign and offers == (CONTACT,):
+        offers = ()
+    if evidence.targeting_helps and len(rows):
+        return Effects(_predict(stored, people, rows), offers)
+    averages = np.tile([arm.effect.size for arm in evidence.arms], (len(rows), 1))
+    note = f"Everyone is given the average effect: in {stored.name}, targeting did not beat chance."
+    return Effects(averages, offers, (note,))
+
+
+def _predict(stored: StoredUplift, people: Population, rows: Array) -> Array:
+    inputs, table = stored.summary.inputs, people.table.iloc[rows].reset_index(drop=True)
+    if not (stored.summary.origin.campaign and set(inputs.names) <= set(table.columns)):
+        # Another file may spell the same columns and levels otherwise.
+        keys = list(filter(None, [inputs.roles.id]))
+        source = Frame(table, people.stored.dataset.name)
+        table = BatchReader(source, ReadOptions(), stored.prepared, inputs.names, keys).table()
+    X, folds = inputs.matrix(table, people.as_of), stored.known.folds(table)[:, 0]
+    return stored.model.predict(X, folds)[1]

@@ -1,0 +1,140 @@
+"""What each customer will spend, what they are worth, and how long they will stay."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+from itertools import islice, repeat
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from churn_core._types import Array
+from churn_core.history import money
+from churn_core.history.log import Log
+from churn_core.history.periods import day_number
+from churn_core.history.queries import BUCKETS
+from churn_core.retention.value import monthly_column
+from churn_core.value import lifetime
+from churn_core.value.forecasts import Forecasts
+from churn_core.value.lifetime import Valuation
+from churn_core.value.orders import Past
+from churn_core.value.survival import HORIZONS, window_months
+from churn_core.workflows.build import forecasts as learning
+from churn_core.workflows.population import Population
+from churn_core.workspace.models import StoredModel
+
+
+@dataclass(frozen=True)
+class Worth:
+    """Values the customers of one date. ``log`` is their history up to it, if they have one.
+
+    Every ``table`` has the model's columns, and ``risk`` a probability for each of its rows.
+    """
+
+    stored: StoredModel
+    as_of: date | None
+    log: Log | None = field(default=None, repr=False)
+
+    @classmethod
+    def of(cls, people: Population) -> Self:
+        return cls(people.stored, people.as_of, people.stored.dataset.log)
+
+    @cached_property
+    def forecasts(self) -> Forecasts:
+        return learning.of(self.stored)
+
+    @cached_property
+    def monthly(self) -> str | None:
+        """The column with each customer's monthly revenue, if there is one."""
+        return monthly_column(self.stored.roles)
+
+    def expected(self, terms: Valuation) -> Callable[[pd.DataFrame, Array], pd.DataFrame]:
+        """A function of a table and its risk, which gives two columns in the table's order.
+
+        ``expected_spend`` is revenue within the churn window, blank if that is unknown.
+        ``lifetime_value`` is margin within the horizon. Both allow for the risk of leaving.
+        """
+        if (model := self.forecasts.spend) is None:
+            return lambda table, risk: self._expected_payments(table, risk, terms)
+
+        def both(past: Past) -> dict[str, Array]:
+            spend = model.predict(past)
+            value = model.lifetime_value(past, spend, terms)
+            return {"expected_spend": spend, "lifetime_value": value}
+
+        by_id = self._for_each_buyer(both)
+        return lambda table, risk: by_id.reindex(self._ids(table)).reset_index(drop=True)
+
+    def if_kept(self, table: pd.DataFrame, risk: Array, monthly: Array, terms: Valuation) -> Array:
+        """The lifetime value of each customer if they stay through the window.
+
+        A high risk takes nothing off it, so that it can be multiplied in once. ``monthly`` is their
+        revenue a month; an order log's own forecast takes its place.
+        """
+        if model := self.forecasts.spend:
+            by_id = self._for_each_buyer(lambda past: {"value": model.value_if_kept(past, terms)})
+            return by_id.value.reindex(self._ids(table)).fillna(0).to_numpy()
+        if survival := self.forecasts.survival:
+            staying = survival.staying_if_kept(risk, self._now(table), self._window_days)
+        else:
+            profile = self.stored.dataset.profile
+            later = self._at_constant_risk(np.minimum(risk, profile.churners / profile.labelled))
+            staying = lifetime.after_window(later, self._window_days)
+        return monthly * lifetime.paying_months(staying, terms)
+
+    def still_here(self, table: pd.DataFrame, risk: Array) -> pd.DataFrame | None:
+        """The chance of being a customer after each of the ``HORIZONS``, which head the columns."""
+        if self.forecasts.survival is None:
+            return None
+        months = dict(enumerate(islice(self._staying(table, risk), max(HORIZONS)), start=1))
+        return pd.DataFrame({horizon: months[horizon] for horizon in HORIZONS})
+
+    @property
+    def _window_days(self) -> int | None:
+        return self.stored.roles.window_days
+
+    def _ids(self, table: pd.DataFrame) -> pd.Series:
+        return table[self.stored.roles.id].astype("str")
+
+    def _now(self, table: pd.DataFrame) -> Array:
+        """The month that each customer has reached on survival's clock."""
+        if (tenure := self.forecasts.tenure) is None:
+            return np.zeros(len(table), int)
+        return np.nan_to_num(tenure.months(table, self.as_of), nan=tenure.usual).astype(int)
+
+    def _staying(self, table: pd.DataFrame, risk: Array) -> Iterator[Array]:
+        if survival := self.forecasts.survival:
+            return survival.staying(risk, self._now(table), self._window_days)
+        return self._at_constant_risk(risk)
+
+    def _at_constant_risk(self, risk: Array) -> Iterator[Array]:
+        """With neither dates nor a window, nothing says when anyone leaves."""
+        if self._window_days is None:
+            return repeat(np.ones(len(risk)))
+        return lifetime.at_constant_risk(risk, window_months(self._window_days))
+
+    def _expected_payments(
+        self, table: pd.DataFrame, risk: Array, terms: Valuation
+    ) -> pd.DataFrame:
+        monthly = table[self.monthly].clip(lower=0).to_numpy(float)
+        spend = np.full(len(table), np.nan)
+        if self._window_days:
+            in_window = Valuation(margin=1, months=window_months(self._window_days))
+            spend = monthly * lifetime.paying_months(self._staying(table, risk), in_window)
+        value = monthly * lifetime.paying_months(self._staying(table, risk), terms)
+        return pd.DataFrame({"expected_spend": spend, "lifetime_value": value})
+
+    def _for_each_buyer(self, measure: Callable[[Past], dict[str, Array]]) -> pd.DataFrame:
+        """Measures by customer id, from a part of the log at a time."""
+        history = self.stored.roles.history
+        assert history and self.log and self.as_of, "Only a history has a model of spend."
+        today, parts = day_number(self.as_of), []
+        step = max(BUCKETS // (history.rows // learning.MOST_LINES + 1), 1)
+        for first in range(0, BUCKETS, step):
+            purchases = money.purchases(self.log, today, range(first, first + step))
+            orders, ids = learning.orders_of(purchases)
+            if len((past := Past.of(orders, today, history.active_days)).who):
+                parts.append(pd.DataFrame(measure(past), ids[past.who]))
+        return pd.concat(parts)

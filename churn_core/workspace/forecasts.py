@@ -1,0 +1,17 @@
+"""The forecasts of spend and survival that are stored beside a model."""
+
+from churn_core.value.forecasts import Forecasts
+from churn_core.workspace.models import StoredModel
+from churn_core.workspace.store import atomic
+
+_FILE = "forecasts.json"
+
+
+def load(stored: StoredModel) -> Forecasts | None:
+    path = stored.folder / _FILE
+    return Forecasts.model_validate_json(path.read_bytes()) if path.exists() else None
+
+
+def save(stored: StoredModel, forecasts: Forecasts) -> None:
+    with atomic(stored.folder / _FILE) as draft:
+        draft.write_text(forecasts.model_dump_json(), encoding="utf-8")

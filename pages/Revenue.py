@@ -1,0 +1,45 @@
+"""Where did revenue come from and go, and what are customers worth?"""
+
+import streamlit as st
+
+from churn_core.ui.shell import frame
+from churn_core.ui.shell.cache import memo
+from churn_core.ui.views import revenue as tabs
+from churn_core.ui.views import worth
+from churn_core.ui.widgets import draw
+from churn_core.ui.widgets.text import answer, say
+from churn_core.workflows.understand import books as reading
+from churn_core.workflows.understand import revenue
+
+session = frame.open_page("Revenue", needs=frame.DATASET)
+model = session.chosen_model
+books, missing = memo(reading.available, session.dataset, session.people if model else None)
+
+top = st.container()
+past, future = ["By month", "Cohorts", "Segments"], ["Customer value", "How long they stay"]
+tab = draw.tabs(*(past + future if books else future + past[:1]), key="revenue-tab")
+if tab in future and model is None:
+    verdict = "Value and survival are forecasts, so they need a model."
+    frame.link("Model", "Train a model")
+elif tab in future and not session.model.summary.beats_chance:
+    verdict = "The model is no better than chance, so it cannot say what customers are worth."
+elif tab == "Customer value":
+    verdict = worth.value(session)
+elif tab == "How long they stay":
+    verdict = worth.lasting(session)
+elif books is None:
+    verdict = "This data cannot show revenue by month."
+    say(missing)
+    frame.link("Data", "Upload a history, or open a sample of one")
+else:
+    column, segment = tabs.choose_segment(session, books)
+    summary = memo(revenue.summarise, books, segment)
+    verdict = summary.verdict(session.preferences.currency)
+    if tab == "By month":
+        tabs.months(session, books, segment, summary)
+    elif tab == "Cohorts":
+        tabs.cohorts(session, books, segment, summary)
+    else:
+        tabs.segments(session, books, column)
+with top:
+    answer(verdict)
