@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from churn_core._api.reporting import write_report
     from churn_core._api.retain import worklist
     from churn_core._api.revenue import revenue
+    from churn_core._api.routine import refresh
     from churn_core._api.scoring import drift, score
     from churn_core._api.study import run_study
     from churn_core._api.uplift import learn_uplift
@@ -39,6 +40,7 @@ __all__ = [
     "inspect",
     "learn_uplift",
     "outcomes",
+    "refresh",
     "revenue",
     "run_study",
     "score",
@@ -60,6 +62,7 @@ _MODULES = {
     "inspect": "build",
     "learn_uplift": "uplift",
     "outcomes": "ledger",
+    "refresh": "routine",
     "revenue": "revenue",
     "run_study": "study",
     "score": "scoring",

@@ -15,6 +15,7 @@ from churn_core.cli import (
     reporting,
     retain,
     revenue,
+    routine,
     scoring,
     study,
     uplift,
@@ -29,7 +30,7 @@ cli = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for group in (build, scoring, study, explain, retain, ledger, uplift, revenue, reporting, manage):
+for group in (build, scoring, routine, study, explain, retain, ledger, uplift, revenue, reporting, manage):
     for command in group.COMMANDS:
         cli.command()(with_checked_paths(command))
 

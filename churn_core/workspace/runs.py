@@ -6,6 +6,7 @@ from datetime import date, datetime
 from typing import Literal
 
 from filelock import FileLock, Timeout
+from pydantic import Field
 
 from churn_core._types import Value
 from churn_core.data.findings import Finding
@@ -33,7 +34,7 @@ class Run(Value):
     author: str
     model: str
     source: str
-    every_days: float
+    every_days: float = Field(gt=0, le=366)
     status: Status = "running"
     forced: bool = False
     as_of: date | None = None

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from churn_core.data import export
 from churn_core.data.databases import BLOCK_ROWS, NewTable, backend, failures
 from churn_core.data.databases.address import Address
+from churn_core.data.databases.statements import match_table
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,12 @@ class OutTable:
 
     def __str__(self) -> str:
         return f'"{self.name}" in {self.address}'
+
+    def exists(self) -> bool:
+        if self.address.file and not self.address.file.exists():
+            return False
+        database = backend(self.address)
+        return match_table(self.name, database.tables(), database.default_schema) is not None
 
     def check(self) -> None:
         """Fail now, before the work, if the login or the table would be refused afterwards."""

@@ -1,0 +1,85 @@
+"""The weekly routine."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from churn_core._api.feedback import log, show_progress, warn
+from churn_core._api.inputs import File, Input, as_tuple, batch_source_of, choices_of
+from churn_core._api.lookup import open_model
+from churn_core._api.outputs import destination_of
+from churn_core._types import user_input
+from churn_core.errors import ChurnError
+from churn_core.workflows.actor import Actor
+from churn_core.workflows.operate import refresh as routines
+from churn_core.workflows.operate.score import BatchSource
+from churn_core.workspace import connections, models, runs, sources
+from churn_core.workspace.datasets import Dataset
+from churn_core.workspace.store import Workspace
+
+_NOT_REPORTED = {"started", "author", "every_days", "batch", "written", "challenge"}
+
+
+def refresh(
+    file: Input | None = None,
+    *,
+    model: str,
+    out: File | None = None,
+    out_table: str | None = None,
+    replace_table: bool = False,
+    keep: Sequence[str] = (),
+    reasons: int = 3,
+    absent_means_churn: bool | None = None,
+    force: bool = False,
+    dry_run: bool = False,
+    challenger: bool = True,
+    auto_promote: bool = False,
+    every_days: float = 7,
+    **reading: Any,
+) -> dict[str, Any]:
+    """Read ``file`` or the model's saved source, check it, score it, record outcomes and write.
+
+    ``status`` is ``updated``, ``unchanged`` or, for a broken feed, ``rejected``: then ``findings``
+    say why, and nothing has changed. A ``dry_run`` changes nothing either, and lists ``changes``.
+    """
+    dataset, actor = models.find(Workspace.open(), model).dataset, Actor.local()
+    with user_input(), runs.alone(dataset):
+        feed = _saved(dataset, reading) if file is None else batch_source_of(file, reading)
+        routine = routines.Routine(
+            feed=feed,
+            out=destination_of(out, out_table, replace_table, feed.source) if out else None,
+            keep=as_tuple(keep),
+            reasons=reasons,
+            absent_left=absent_means_churn,
+            force=force,
+            challenge=challenger,
+            auto_promote=auto_promote,
+            every_days=every_days,
+        )
+        # Opened only now: a run that this one waited for may have put another version in use.
+        stored = open_model(model)
+        if dry_run:
+            run, changes = routines.rehearse(stored, routine, actor)
+        else:
+            run, changes = routines.refresh(stored, routine, actor, show_progress.get()), ()
+    warn(run.findings)
+    result = run.model_dump(mode="json", exclude=_NOT_REPORTED) | {"challenger": None}
+    if made := run.challenge:
+        result["challenger"] = made.model_dump(include={"model", "verdict", "promoted"})
+        approve = f"Put it in use on the Monitor page, or with `churn models --use {made.model}`."
+        log.info("%s %s", made.verdict, "It is now in use." if made.promoted else approve)
+    return result | {"changes": list(changes)} if dry_run else result
+
+
+def _saved(dataset: Dataset, reading: dict[str, Any]) -> BatchSource:
+    """The source that the model was trained on, read as it was then unless told otherwise."""
+    if (saved := sources.load(dataset.workspace, dataset.lineage)) is None:
+        raise ChurnError(
+            f'"{dataset.name}" came from an upload or a DataFrame, so it has no source to read '
+            "again. Give the file or the database URL to refresh from."
+        )
+    if reading.get("table") or reading.get("query"):
+        saved = saved.with_changes(table=reading.get("table"), query=reading.get("query"))
+    choices = choices_of(reading)
+    given = choices.read.model_dump(exclude_defaults=True)
+    options = dataset.choices.read.with_changes(formats={}, **given)
+    return BatchSource(connections.reopen(saved), options, choices.as_of)

@@ -1,0 +1,27 @@
+"""A log day by day, in counts and sums: enough to tell whether a later export is sound."""
+
+import pandas as pd
+
+from churn_core.data.roles.history import Layout
+from churn_core.history.log import Log
+
+FILLED, TOTAL = "filled ", "total "
+
+
+def of_log(log: Log, layout: Layout) -> pd.DataFrame:
+    """By day number: ``rows``, ``customers``, and for each column ``filled X`` and ``total X``.
+
+    A total adds absolute values, and only number columns have one.
+    """
+    numbers = {column.name: column.slot for column in layout.of_kind("number")}
+    numbers |= {layout.amount: "amount"} if layout.amount else {}
+    slots = {column.name: column.slot for column in layout.of_kind("category")} | numbers
+    figures = {
+        "day": "day",
+        "rows": "COUNT(*)",
+        "customers": "COUNT(DISTINCT customer)",
+        **{FILLED + name: f"COUNT({slot})" for name, slot in slots.items()},
+        **{TOTAL + name: f"COALESCE(SUM(ABS({slot})), 0)" for name, slot in numbers.items()},
+    }
+    table = log.query(f"SELECT {', '.join(figures.values())} FROM log GROUP BY day")
+    return table.rename_columns(list(figures)).to_pandas().set_index("day").sort_index()
