@@ -6,6 +6,7 @@ from churn_core.data.wording import count
 from churn_core.ui.shell import frame
 from churn_core.ui.views import (
     data_columns,
+    data_connection,
     data_findings,
     data_history,
     data_reading,
@@ -19,6 +20,7 @@ from churn_core.ui.widgets.text import answer
 session = frame.open_page("Data", needs=frame.NOTHING)
 
 data_source.upload(session)
+data_connection.choose(session)
 if (draft := drafts.current(session)) is None:
     st.stop()
 if (prepared := draft.prepared) is None:

@@ -41,7 +41,9 @@ def drift(columns: pd.DataFrame, most: int = 15) -> go.Figure:
     """The PSI of the ``most`` important columns, and of any other that has drifted."""
     shown = columns[(columns.index < most) | columns.drifted]
     colours = [SERIES[1] if drifted else NEUTRAL for drifted in shown.drifted]
-    chart = style.bars(shown.name, shown.psi, "Shift (PSI); most important column first", colours)
+    chart = style.bars(
+        shown.name, shown.psi, "How far it has moved; most important column first", colours
+    )
     return chart.add_shape(style.vertical_line(0.1))
 
 

@@ -30,7 +30,19 @@ cli = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for group in (build, scoring, routine, study, explain, retain, ledger, uplift, revenue, reporting, manage):
+for group in (
+    build,
+    scoring,
+    routine,
+    study,
+    explain,
+    retain,
+    ledger,
+    uplift,
+    revenue,
+    reporting,
+    manage,
+):
     for command in group.COMMANDS:
         cli.command()(with_checked_paths(command))
 

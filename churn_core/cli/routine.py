@@ -30,7 +30,9 @@ def refresh(
     auto_promote: Annotated[
         bool, Option("--auto-promote", help="Put a clearly better challenger in use unasked.")
     ] = False,
-    every_days: Annotated[float, Option(help="The schedule, so that Monitor can tell if late.")] = 7,
+    every_days: Annotated[
+        float, Option(help="The schedule, so that Monitor can tell if late.")
+    ] = 7,
     as_json: Json = False,
     **options: Any,
 ) -> None:

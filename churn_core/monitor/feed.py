@@ -54,7 +54,9 @@ def cut_short(before: CustomerList, now: CustomerList) -> list[Finding]:
     added = int((IdIndex(before.ids).find(now.ids.dropna().drop_duplicates()) < 0).sum())
     if missing - added <= MOST_MISSING * len(were):
         return []
-    return [cut_short_because(f"{missing:,} of the {count(len(were), 'active customer')} are missing")]
+    return [
+        cut_short_because(f"{missing:,} of the {count(len(were), 'active customer')} are missing")
+    ]
 
 
 def repeated(before: CustomerList, now: CustomerList) -> list[Finding]:

@@ -43,10 +43,18 @@ def _pace_changed(before: pd.DataFrame, new: pd.DataFrame) -> list[Finding]:
     seen, since = new.customers.sum(), f"since {from_day_number(last)}"
     # Counts are Poisson at best, so a shortfall must also be four standard deviations.
     if seen < min(_LEAST_USUAL * expected, expected - 4 * np.sqrt(expected)):
-        return [cut_short_because(f"it has {count(seen, 'order')} {since}, against {expected:,.0f} as a rule")]
+        return [
+            cut_short_because(
+                f"it has {count(seen, 'order')} {since}, against {expected:,.0f} as a rule"
+            )
+        ]
     lines, usual_lines = new.rows.sum() / seen, before.rows.sum() / before.customers.sum()
     if seen >= _FEWEST_ROWS and lines >= _DOUBLED * usual_lines:
-        return [doubled_because(f"an order {since} has {lines:.1f} rows, against {usual_lines:.1f} before")]
+        return [
+            doubled_because(
+                f"an order {since} has {lines:.1f} rows, against {usual_lines:.1f} before"
+            )
+        ]
     return []
 
 

@@ -147,9 +147,13 @@ def save(workspace: Workspace, prepared: Prepared, origin: Origin) -> Dataset:
             pd.DataFrame({"label": prepared.labels, "group": prepared.groups}),
             folder / "rows.parquet",
         )
+        # A history in a database is read again from there, so no copy is kept.
+        stays_put = False
         if isinstance(prepared, Examples):
-            _keep_history(prepared, origin.source, folder / FOLDER)
-        stays_put = isinstance(prepared, Examples) and isinstance(prepared.log, RemoteLog)
+            logs.keep(prepared.log, folder / FOLDER)
+            stays_put = isinstance(prepared.log, RemoteLog) or bool(saved and saved.url)
+            if not stays_put:
+                _keep_related(origin.source, folder / FOLDER)
         uploads = [
             store_upload(workspace, name, stream).relative_to(workspace.root)
             for name, stream in (() if stays_put else origin.source.copies())
@@ -183,11 +187,8 @@ def _real_customers(workspace: Workspace) -> Iterator[tuple[str, Prepared]]:
         yield dataset.base, dataset.prepared
 
 
-def _keep_history(examples: Examples, source: Source, folder: Path) -> None:
-    """Keep the log, and the related files as they came, for reading with other choices."""
-    logs.keep(examples.log, folder)
-    if isinstance(examples.log, RemoteLog):
-        return
+def _keep_related(source: Source, folder: Path) -> None:
+    """Keep the related files as they came, for reading with other choices."""
     for number, related in enumerate(sources.split(source)[1]):
         for name, stream in related.copies():
             path = folder / _RELATED / f"{number:02}" / safe_name(name)

@@ -1,6 +1,7 @@
 """A table or a query in a database as a source."""
 
 import io
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -30,12 +31,18 @@ class Database:
     query: str | None = None
     # What ``read`` gave, so that the workspace keeps those rows and not later ones.
     _last_read: list[pa.Table] = field(default_factory=list, repr=False, compare=False)
+    _opened: int = field(default_factory=time.time_ns, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if (self.table is None) == (self.query is None):
             raise ChurnError(
                 f"Say what to read from {self.address}: either --table NAME or --query SQL."
             )
+
+    @property
+    def cache_key(self) -> tuple[object, ...]:
+        """The same table may have other rows each time that someone opens it."""
+        return self.address.public, self.table, self.query, self._opened
 
     @property
     def name(self) -> str:

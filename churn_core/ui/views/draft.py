@@ -17,6 +17,8 @@ from churn_core.ui.shell.session import Session
 from churn_core.ui.widgets.text import errors_shown, plain
 from churn_core.workflows.actor import Right
 from churn_core.workflows.build import pending
+from churn_core.workspace import connections
+from churn_core.workspace import sources as saved_sources
 from churn_core.workspace.datasets import Origin
 
 Setter = Callable[[Any], None]
@@ -118,6 +120,8 @@ def current(session: Session) -> Draft | None:
             return Draft(origin, None, str(error))
     if stored := session.chosen_dataset:
         source = sources.join(Files(stored.uploads), [*map(Files.of, stored.related_uploads)])
+        if not stored.uploads and (saved := saved_sources.load(session.workspace, stored.lineage)):
+            source = st.session_state.setdefault(f"source-{stored.id}", connections.reopen(saved))
         origin = Origin(stored.name, source, stored.choices, stored.synthetic, stored.lineage)
         return Draft(origin, stored.prepared)
     return None

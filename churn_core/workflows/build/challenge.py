@@ -98,4 +98,6 @@ def _days(stored: StoredModel, lists: Sequence[Batch]) -> int | None:
         return sum(filter(None, spans))
     came = {batch.id: batch.created for batch in batches.of_dataset(stored.dataset)}
     start = came.get(lists[0].summary.previous or "", stored.created)
-    return (date.fromisoformat(lists[-1].created[:10]) - date.fromisoformat(start[:10])).days or None
+    return (
+        date.fromisoformat(lists[-1].created[:10]) - date.fromisoformat(start[:10])
+    ).days or None

@@ -84,7 +84,10 @@ class Feed:
         findings += checks.swollen(before, now) + self._outcome_gone_blank()
         earlier = batches.lists(self.current.stored.dataset)[:-1]
         if again := next(filter(self._repeats, earlier), None):
-            return [*findings, checks.stale_because(f"it is the list of {again.created[:10]} again")]
+            return [
+                *findings,
+                checks.stale_because(f"it is the list of {again.created[:10]} again"),
+            ]
         return findings + checks.stale(before, now)
 
     def _outcome_gone_blank(self) -> list[Finding]:
@@ -121,4 +124,8 @@ def day_of(feed: Feed) -> date:
     """The as-of date of the output. Undated customers are as of the day they were first read."""
     batch = feed.people.batch or feed.batch
     counted_from = batch.summary.as_of if depends_on_date(feed.current.stored) else None
-    return feed.source.as_of or counted_from or datetime.fromisoformat(batch.created).astimezone().date()
+    return (
+        feed.source.as_of
+        or counted_from
+        or datetime.fromisoformat(batch.created).astimezone().date()
+    )

@@ -5,7 +5,7 @@ likelier to fail. A run that is killed between the two is finished by the next.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import pandas as pd
@@ -15,14 +15,14 @@ from churn_core.data.findings import found
 from churn_core.errors import ChurnError
 from churn_core.monitor.feed import fingerprint
 from churn_core.workflows.actor import Actor, Right
-from churn_core.workflows.operate import batch_upload, monitor, results
+from churn_core.workflows.operate import batch_upload, monitor
 from churn_core.workflows.operate import feed as feeds
 from churn_core.workflows.operate.feed import Feed
 from churn_core.workflows.operate.results import Destination
 from churn_core.workflows.operate.score import BatchSource
 from churn_core.workflows.operate.score_table import ScoreTable
 from churn_core.workflows.population import Population
-from churn_core.workspace import datasets, models, runs, sources
+from churn_core.workspace import datasets, runs, sources
 from churn_core.workspace.models import StoredModel
 from churn_core.workspace.runs import Run
 

@@ -1,0 +1,84 @@
+"""The routine's log as people read it, and whether the routine has kept to its schedule."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+
+import pandas as pd
+
+from churn_core.data.wording import count
+from churn_core.workspace.runs import Run
+
+# A run may start late or take long, and clocks change.
+_GRACE = 0.1
+_INTERRUPTED = "It was stopped before it had finished. The next run finishes its work."
+
+
+def overdue(runs: Sequence[Run], now: datetime | None = None) -> str | None:
+    """A sentence if the scores have gone unrefreshed for longer than planned. Latest run first."""
+    if not runs:
+        return None
+    good = next((run for run in runs if run.succeeded), None)
+    since, every = (good or runs[-1]).started, runs[0].every_days
+    waited = (now or datetime.now(UTC)) - since
+    if waited <= timedelta(every * (1 + _GRACE)):
+        return None
+    last = "the last good run was" if good else "no run has succeeded since the first,"
+    return (
+        f"A refresh is overdue: {last} on {_moment(since)}, {count(waited.days, 'day')} ago, and "
+        f"one is due every {every:g} days. Check the schedule that runs churn refresh."
+    )
+
+
+def problem(runs: Sequence[Run]) -> str | None:
+    """What went wrong in the latest run, or that the feed has stood still for two rounds."""
+    if not runs or runs[0].status == "running":
+        return None
+    latest = runs[0]
+    if not latest.succeeded:
+        outcome = "failed" if latest.status == "failed" else f"was {latest.status}"
+        return f"The refresh of {_moment(latest.started)} {outcome}. {_remarks(latest)}"
+    news = next((run for run in runs if run.status == "updated"), latest)
+    if latest.started - news.started > timedelta(latest.every_days * (2 - _GRACE)):
+        return (
+            f"The feed has not changed since {_moment(news.started)}. "
+            "Check that its source is still being updated."
+        )
+    return None
+
+
+def summary(runs: Sequence[Run]) -> str | None:
+    if (run := next((run for run in runs if run.succeeded), None)) is None:
+        return None
+    news = f"{run.newly_at_risk:,} newly at risk" if run.status == "updated" else "nothing new"
+    return (
+        f"Last refreshed on {_moment(run.started)} from {run.source}: "
+        f"{count(run.customers or 0, 'customer')}, {news}."
+    )
+
+
+def table(runs: Sequence[Run]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "started": _moment(run.started),
+            "result": f"{run.status} (forced)" if run.forced else run.status,
+            "model": run.model,
+            "customers": run.customers,
+            "left": run.left if run.status == "updated" else None,
+            "newly_at_risk": run.newly_at_risk if run.status == "updated" else None,
+            "remarks": _remarks(run),
+            "run_by": run.author,
+        }
+        for run in runs
+    ).astype({"customers": "Int64", "left": "Int64", "newly_at_risk": "Int64"})
+
+
+def _remarks(run: Run) -> str:
+    if run.status == "interrupted":
+        return _INTERRUPTED
+    severities = ("error", "warning") if run.succeeded else ("error",)
+    remarks = [finding.message for finding in run.findings if finding.severity in severities]
+    return " ".join([*remarks, run.challenge.verdict] if run.challenge else remarks)
+
+
+def _moment(time: datetime) -> str:
+    return f"{time.astimezone():%Y-%m-%d %H:%M}"
