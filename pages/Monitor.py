@@ -18,7 +18,7 @@ model, files = session.model, batches.of_dataset(session.dataset)
 logged = runs_of(session.dataset)
 if not files:
     answer("Score a later customer file to see whether the customer base has moved.")
-    runs.notices(logged)
+    runs.notices(session, logged)
     if batch_upload.upload(session, weekly=False):
         st.rerun()
     runs.log(session, logged)
@@ -41,7 +41,7 @@ result = memo(monitor.measure_drift, shared(Population(model, batch)))
 with top:
     answer(monitor.drift_verdict(result))
     warn(memo(monitor.decay_warning, model, batch))
-    runs.notices(logged)
+    runs.notices(session, logged)
 
 tabs = ["Drift", "Every column", "Performance and renewal"]
 # Where a schedule feeds the page, its log comes first.

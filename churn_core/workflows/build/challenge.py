@@ -39,7 +39,7 @@ def when_due(
     challenger = renew.retrain(stored, outcomes, _days(stored, learnt), actor, progress)
     if compared:
         later = _pooled(stored, compared)
-        renew.compare(stored, challenger, later, np.arange(len(later.observed)), Gain.in_ranking)
+        renew._compare(stored, challenger, later, np.arange(len(later.observed)), Gain.in_ranking)
     record = Challenge(
         model=challenger.title,
         verdict=promote.review(challenger, stored).verdict,

@@ -11,7 +11,7 @@ from churn_core.monitor import feed as checks
 from churn_core.monitor.feed import CustomerList
 from churn_core.workflows.operate import batch_upload
 from churn_core.workflows.operate.batch_upload import Preview, Weekly
-from churn_core.workflows.operate.score import BatchSource, depends_on_date
+from churn_core.workflows.operate.score import BatchSource
 from churn_core.workflows.population import Population
 from churn_core.workspace import batches
 from churn_core.workspace.batches import Batch
@@ -62,7 +62,7 @@ class Feed:
 
     @cached_property
     def is_first_of_its_kind(self) -> bool:
-        """A first feed of mostly other customers has no list before it: the training file is not."""
+        """Whether this is the first feed, and of other customers than the training file has."""
         return self.current.batch is None and checks.share_known(*self._lists) < 0.5
 
     @cached_property
@@ -123,9 +123,14 @@ def read(stored: StoredModel, batch_source: BatchSource, absent_left: bool | Non
 def day_of(feed: Feed) -> date:
     """The as-of date of the output. Undated customers are as of the day they were first read."""
     batch = feed.people.batch or feed.batch
-    counted_from = batch.summary.as_of if depends_on_date(feed.current.stored) else None
+    counted_from = batch.summary.as_of if _depends_on_date(feed.current.stored) else None
     return (
         feed.source.as_of
         or counted_from
         or datetime.fromisoformat(batch.created).astimezone().date()
     )
+
+
+def _depends_on_date(stored: StoredModel) -> bool:
+    kinds = (feature.kind for feature in stored.spec.inputs.features)
+    return stored.roles.history is not None or "date" in kinds

@@ -6,6 +6,8 @@ from datetime import UTC, datetime, timedelta
 import pandas as pd
 
 from churn_core.data.wording import count
+from churn_core.workspace import models
+from churn_core.workspace.models import StoredModel
 from churn_core.workspace.runs import Run
 
 # A run may start late or take long, and clocks change.
@@ -54,6 +56,15 @@ def summary(runs: Sequence[Run]) -> str | None:
         f"Last refreshed on {_moment(run.started)} from {run.source}: "
         f"{count(run.customers or 0, 'customer')}, {news}."
     )
+
+
+def waiting_challenger(in_use: StoredModel, runs: Sequence[Run]) -> StoredModel | None:
+    """The routine's latest challenger, while it is a later version than the one in use."""
+    title = next((run.challenge.model for run in runs if run.challenge), None)
+    if title is None or not models.is_in_use(in_use):
+        return None
+    later = (m for m in models.everything(in_use.workspace) if m.version > in_use.version)
+    return next((m for m in later if m.title == title and m.name == in_use.name), None)
 
 
 def table(runs: Sequence[Run]) -> pd.DataFrame:
