@@ -122,7 +122,8 @@ def change_log(campaign: Campaign, actor: Actor) -> pd.DataFrame:
         if fact.customer in firsts:
             about = row["time_utc"], row["author"], row["source"], fact.customer
             steps = _steps(fact, known[fact.customer], firsts[fact.customer])
-            log += [(*about, *step) for step in steps]
+            queued = members.arm[fact.customer] == CONTACT
+            log += [(*about, *step) for step in steps if queued or step[0] != "status"]
     columns = ["time_utc", "author", "source", "customer", "field", "old", "new"]
     return pd.DataFrame(reversed(log), columns=columns, dtype="str")
 
