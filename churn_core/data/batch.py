@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from churn_core._types import Array
+from churn_core.data.checks.feed import column_changes
 from churn_core.data.findings import Finding, found, raise_blocking
 from churn_core.data.names import match
 from churn_core.data.options import Format, ReadOptions
@@ -15,7 +16,7 @@ from churn_core.data.parsing.columns import kind_of, type_columns
 from churn_core.data.parsing.levels import match_levels
 from churn_core.data.prepare import Prepared
 from churn_core.data.roles import Roles, target
-from churn_core.data.roles.as_of import latest_date
+from churn_core.data.roles.as_of import event_dates, latest_date
 from churn_core.data.roles.meanings import means_left
 from churn_core.data.roles.ratios import add_ratios
 from churn_core.data.sources import RawTable, Source
@@ -23,12 +24,14 @@ from churn_core.data.wording import count, quoted
 from churn_core.errors import ChurnError
 
 _EXAMPLES = 20
+_SAMPLE_ROWS = 5000
 
 
 class BatchReader:
     """A file whose columns take the training file's names, kinds and levels.
 
-    ``needed`` columns must be there; ``wanted`` ones are kept if they are.
+    ``needed`` columns must be there; ``wanted`` ones are kept if they are. ``latest_day`` is the
+    last day on which the rows read so far saw anything happen.
     """
 
     def __init__(
@@ -44,7 +47,11 @@ class BatchReader:
         self._needed = [name for name in trained.profile.formats if name in needed]
         self._wanted = [name for name in trained.profile.formats if name in {*needed, *wanted}]
         self._hints = dict(trained.profile.formats)
-        self._scales: dict[str, float] = {}
+        self._events = event_dates(trained.table[self._needed])
+        self._assumed_day: date | None = None
+        self.latest_day: date | None = None
+        self._sample = pd.DataFrame()
+        self._rng = np.random.default_rng(0)
         self._notes: dict[tuple[str, str | None], Finding] = {}
         self._unseen_rows: Counter[str] = Counter()
         self._unseen_values: dict[str, dict[str, None]] = defaultdict(dict)
@@ -62,6 +69,7 @@ class BatchReader:
         return table
 
     def findings(self) -> list[Finding]:
+        """What the user should know about the rows read so far."""
         unseen = [
             found(
                 "unseen_values",
@@ -72,19 +80,30 @@ class BatchReader:
             )
             for name, rows in self._unseen_rows.items()
         ]
-        return [*unseen, *self._notes.values()]
+        changes = column_changes(self._trained.table, self._sample, self._needed)
+        return [*changes, *unseen, *self._later_dates(), *self._notes.values()]
 
     def as_of(self) -> date | None:
-        """The day that dates count back from: this file's last, if later than the model's."""
-        before = self._trained.roles.as_of
-        dated = [name for name in self._needed if self._hints[name].kind == "date"]
-        if not dated:
-            return before
-        dates = BatchReader(self._source, self._options, self._trained, dated, ())
-        day = max(filter(None, [before, *map(latest_date, dates.blocks())]))
-        message = f"Dates count as days before {day}. Set the as-of date (--as-of) for another day."
-        self._keep([found("as_of_date", "info" if day == before else "warning", message)])
-        return day
+        """The day that dates count back from unless the user gives one: the model's own.
+
+        Taking it from the file would let one customer's dates change another's score.
+        """
+        self._assumed_day = self._trained.roles.as_of
+        return self._assumed_day
+
+    def _later_dates(self) -> list[Finding]:
+        """Say which day was assumed, as a warning if the file shows that it is out of date."""
+        day = self._assumed_day
+        if day is None or not any(self._hints[name].kind == "date" for name in self._needed):
+            return []
+        if self.latest_day is None or self.latest_day <= day:
+            message = f"Dates count as days before {day}. Set the as-of date (--as-of) for another."
+            return [found("as_of_date", "info", message)]
+        message = (
+            f"Dates count as days before {day}, the model's as-of date, but this file has dates "
+            f"up to {self.latest_day}. Set the as-of date (--as-of) to the day that it describes."
+        )
+        return [found("as_of_date", "warning", message)]
 
     def _keep(self, findings: Iterable[Finding]) -> None:
         for finding in findings:
@@ -103,7 +122,8 @@ class BatchReader:
         formats = {name: Format(kind=self._hints[name].kind) for name in own if name != outcome}
         typed = type_columns(
             raw.cells.select(list(own.values())).rename_columns(list(own)),
-            self._options.with_changes(formats=formats),
+            # Merging by the commonest spelling would make a row's level depend on other rows.
+            self._options.with_changes(formats=formats, keep_spellings=True),
             raw.semicolons,
             self._hints,
         )
@@ -125,7 +145,18 @@ class BatchReader:
                 raise ChurnError(
                     self._notes["unreadable_values", name].message + " Check the column."
                 )
+        self._observe(table)
         return add_ratios(table, self._ratios)
+
+    def _observe(self, table: pd.DataFrame) -> None:
+        """Keep the latest day, and an even sample of the rows, for ``findings``."""
+        days = [self.latest_day, latest_date(table[self._events])]
+        self.latest_day = max(filter(None, days), default=None)
+        # Each row draws a lot, and the lowest lots of all blocks stay.
+        lots = table[self._needed].set_axis(self._rng.random(len(table)))
+        lowest = lots.iloc[np.argsort(lots.index)[:_SAMPLE_ROWS]]
+        both = pd.concat([self._sample, lowest]) if len(self._sample) else lowest
+        self._sample = both.sort_index().iloc[:_SAMPLE_ROWS]
 
     def _known_levels(self, column: pd.Series) -> pd.Series:
         name = str(column.name)
@@ -146,14 +177,27 @@ class BatchReader:
         """Blank the known sentinels, and tell 12 from 0.12 where only one file wrote "12%"."""
         name = str(column.name)
         column = column.mask(column.isin(self._trained.roles.sentinels.get(name, ())))
-        if form.percent != self._hints[name].percent and name not in self._scales and column.any():
-            ratio = self._trained.table[name].abs().mean() / column.abs().mean()
+        if form.percent == self._hints[name].percent:
+            return column
+        factors = _percent_factors(column, self._trained.table[name], form.percent)
+        if (factors != 1).any():
             factor = 100 if form.percent else 0.01
-            self._scales[name] = factor if abs(np.log(ratio / factor)) < abs(np.log(ratio)) else 1
-            if self._scales[name] != 1:
-                message = f'"{name}" was multiplied by {factor} to match the training percentages.'
-                self._keep([found("percent_rescaled", "warning", message, name)])
-        return (column * self._scales[name]).round(12) if name in self._scales else column
+            message = f'"{name}" was multiplied by {factor} to match the training percentages.'
+            self._keep([found("percent_rescaled", "warning", message, name)])
+        return (column * factors).round(12)
+
+
+def _percent_factors(column: pd.Series, trained: pd.Series, has_signs: bool) -> Array:
+    """What each cell is multiplied by, where either it or the training file had percent signs."""
+    largest = trained.abs().max()
+    if has_signs:
+        # The signs made fractions of these cells; the training file's size says what it held.
+        return np.full(len(column), 100 if largest > 2 else 1)
+    sizes = column.abs().to_numpy()
+    too_large = sizes > max(2 * largest, 1)
+    # As with "1,234", a cell that can be read both ways follows the rest of its column.
+    mostly = too_large.sum() > (sizes > 0).sum() / 2
+    return np.where(too_large | mostly, 0.01, 1)
 
 
 def batch_labels(table: pd.DataFrame, trained: Roles) -> Array:

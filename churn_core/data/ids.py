@@ -21,21 +21,36 @@ class Lookup:
 
 
 class IdIndex:
+    """Ids are exact text. One that is not found may match loosely, where that leaves no doubt."""
+
     def __init__(self, ids: pd.Series) -> None:
         self._ids = ids
         self._exact = Lookup(ids)
 
     @cached_property
+    def _case_matters(self) -> bool:
+        """Whether any letter is written in both cases, as in Salesforce's ids."""
+        letters = set("".join(self._ids.dropna().astype("str")))
+        return any(letter.islower() and letter.upper() in letters for letter in letters)
+
+    @cached_property
     def _loose(self) -> Lookup:
-        return Lookup(_loosen(self._ids))
+        keys = self._loosen(self._ids)
+        distinct = keys[~self._ids.duplicated().to_numpy()]
+        return Lookup(keys.mask(keys.isin(distinct[distinct.duplicated()])))
 
     def find(self, ids: pd.Series) -> Array:
+        """The last position of each id, or -1."""
         positions = self._exact.find(ids)
         if (unfound := positions < 0).any():
-            positions[unfound] = self._loose.find(_loosen(ids[unfound]))
+            positions[unfound] = self._loose.find(self._loosen(ids[unfound]))
         return positions
 
-
-def _loosen(ids: pd.Series) -> pd.Series:
-    # Our own CSV exports put an apostrophe before an id that looks like a formula.
-    return ids.astype("str").str.lower().str.lstrip("'0")
+    def _loosen(self, ids: pd.Series) -> pd.Series:
+        # Our own CSV exports put an apostrophe before an id that looks like a formula.
+        text = ids.astype("str").str.replace(r"^'?0+(\d+)$|^'", r"\1", regex=True)
+        if self._case_matters:
+            return text
+        # A spreadsheet or a typist changes the case of a whole id, not of single letters.
+        mixed = text.str.contains(r"[a-z].*[A-Z]")
+        return text.where(mixed, text.str.lower())

@@ -80,6 +80,8 @@ NOTICE = (
     r"|\b(request\w*|pending|scheduled|notice|intent\w*|will)\b"
     r"|preavis|preaviso|solicit|demande|vorgemerkt"
 )
+GIVING_NOTICE = r"notice (given|received|date)|(gave|given|on) notice|non ?renew|not renew|preavis"
+WIPED = LEFT_VALUE + r"|^(deleted|removed|anonymi[sz]ed|redacted)"
 REASON = r"reason|motiv|grund|raison|motif|causa|\bcause|reden|powod|причин|原因|理由"
 # Beside a word for leaving, these make a column an event or a detail rather than the outcome.
 NOT_OUTCOME = (
@@ -110,6 +112,7 @@ ID = (
     r"|^(id|cod\w*|num\w*|no|nr|код|номер) (d[eou] |del )?(client[e]?|usuario|клиента)$"
     r"|^id(client|cust|kund)|编号|番号|번호|[^\x00-\x7f]id$"
 )
+REFERENCE = r"\b(ref\w*|code|key|no|nr|number|nummer|numero)$"
 ROW_NUMBER = r"^(row ?(number|num|no|id)?|index|idx|unnamed 0|column 1|(record|snapshot) ?id)$"
 CUSTOMER = _CUSTOMER + r"|household|company"
 CONTACT = (

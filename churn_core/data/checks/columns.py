@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from churn_core.data.checks.table import CheckedTable
 from churn_core.data.findings import Finding, found
 from churn_core.data.parsing.columns import kind_of
+from churn_core.data.roles.identity import is_serial
 from churn_core.data.wording import cell, count
 
 MANY_LEVELS = 30
@@ -14,6 +15,26 @@ def has_features(checked: CheckedTable) -> Iterator[Finding]:
     if not checked.roles.features:
         message = "No column is left to learn from. Put one back (--include), or add columns."
         yield found("no_features", "error", message)
+
+
+def id_like(checked: CheckedTable) -> Iterator[Finding]:
+    """Modelled numbers that may be ids, and ids that have lost digits."""
+    for name in checked.roles.features:
+        column = checked.table[name].iloc[:100_000]
+        if kind_of(column) == "number" and len(column) >= 100 and is_serial(column, digits=5):
+            message = (
+                f'"{name}" is a different whole number of the same length in every row. It is '
+                "kept: exclude it (--exclude) if it is a reference number."
+            )
+            yield found("possible_id", "warning", message, name)
+    if key := checked.roles.id:
+        ids = checked.table[key]
+        if len(rounded := ids[ids.str.fullmatch(r"\d[.,]\d+[eE]\+\d+")]):
+            message = (
+                f'{count(len(rounded), "id")} in "{key}", such as "{rounded.iloc[0]}", have lost '
+                "digits to rounding. Export the column as text, without opening it in Excel."
+            )
+            yield found("ids_rounded", "warning", message, key)
 
 
 def blanks(checked: CheckedTable) -> Iterator[Finding]:

@@ -7,6 +7,7 @@ import pandas as pd
 from churn_core._types import Array
 from churn_core.data import vocabulary as words
 from churn_core.data.checks import leaks
+from churn_core.data.checks.pairs import find_pair_leaks
 from churn_core.data.findings import Finding, found
 from churn_core.data.options import Choices
 from churn_core.data.parsing.columns import kind_of
@@ -54,15 +55,20 @@ def select_features(
     table: pd.DataFrame, columns: Candidates, labels: Array, sample: Array
 ) -> Selection:
     """Leave out what is objected to, and what gives away the labels of the ``sample`` rows."""
-    features, findings = [], []
-    excluded = dict.fromkeys(columns.left_out, "excluded by you")
+    objections, findings = dict(columns.objections), []
+    checked, churned = table.iloc[sample], labels[sample]
     for name, objection in columns.objections.items():
         if objection is None or objection.code not in _CONCLUSIVE:
-            leak = leaks.find_leak(table[name].iloc[sample], labels[sample])
+            leak = leaks.find_leak(checked[name], churned)
             if leak and leaks.excludes(leak):
-                objection = leak
+                objections[name] = leak
             elif leak and objection is None:
                 findings.append(leak)
+    objections |= find_pair_leaks(checked[[n for n in objections if not objections[n]]], churned)
+
+    features = []
+    excluded = dict.fromkeys(columns.left_out, "excluded by you")
+    for name, objection in objections.items():
         if objection is None:
             features.append(name)
         elif name in columns.put_back:

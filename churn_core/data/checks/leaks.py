@@ -1,6 +1,8 @@
 """Columns that give the answer away."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -8,13 +10,52 @@ import pandas as pd
 from churn_core._types import Array
 from churn_core.data import vocabulary, wording
 from churn_core.data.findings import Finding, found
+from churn_core.data.names import level_key
 from churn_core.data.parsing.columns import kind_of, to_floats
+from churn_core.data.summaries.intervals import surprise
 from churn_core.data.summaries.separation import single_column_auc
+from churn_core.data.vocabulary import says
 
 # In real files leaks measured 0.94 or more and honest columns 0.88 or less, to two decimals.
 LEAK_AUC = 0.935
 SUSPECT_AUC = 0.885
-_FEWEST_CHURNERS = 10
+FEWEST_CHURNERS = 10
+# How many times more common a value must be among leavers than among stayers. With classes of
+# equal size, the first says that 98% of the rows that hold it are leavers.
+_LEAK_LIFT = 49
+_SUSPECT_LIFT = 10
+_NOTICE_LIFT = 2
+_UNLIKELY = np.log(10_000)
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """The rows that hold some value: how many left and stayed, of how many in the table."""
+
+    left: int
+    stayed: int
+    all_left: int
+    all_stayed: int
+
+    @classmethod
+    def of(cls, marked: Array, churned: Array) -> Self:
+        left, all_left = int(churned[marked].sum()), int(churned.sum())
+        return cls(left, int(marked.sum()) - left, all_left, len(churned) - all_left)
+
+    @property
+    def reach(self) -> float:
+        """The share of all leavers that is among these rows."""
+        return self.left / self.all_left
+
+    def favour_leavers(self, lift: float) -> bool:
+        """Whether leavers are ``lift`` times as likely to be here as stayers, beyond chance."""
+        rows, base_rate = self.left + self.stayed, self.all_left / (self.all_left + self.all_stayed)
+        if not rows or self.reach < lift * self.stayed / self.all_stayed:
+            return False
+        return surprise(self.left / rows, base_rate, rows) > _UNLIKELY
+
+    def __str__(self) -> str:
+        return f"{self.reach:.0%} of leavers and {self.stayed / self.all_stayed:.0%} of stayers"
 
 
 def find_leak(column: pd.Series, churned: Array) -> Finding | None:
@@ -22,29 +63,29 @@ def find_leak(column: pd.Series, churned: Array) -> Finding | None:
     name = str(column.name)
     values = np.nan_to_num(to_floats(column), nan=-np.inf)
     distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    churners = np.bincount(codes, churned)
     if len(distinct) < 2 or min(churned.sum(), (1 - churned).sum()) < 3:
         return None
-    agreement = np.maximum(churners, counts - churners).sum() / len(churned)
-    if len(distinct) <= 12 and agreement == 1 and len(churned) >= 4 * len(distinct):
+    churners = np.bincount(codes, churned)
+    one_outcome = ((churners == 0) | (churners == counts)).all()
+    if len(distinct) <= 12 and one_outcome and len(churned) >= 4 * len(distinct):
         return _leak("leak_copy", name, "is a copy of the target: each value has one outcome")
-    if evidence := _only_for_churners(column, distinct, counts, churners):
-        return _leak("leak_only_churners", name, evidence)
-    if churned.sum() < _FEWEST_CHURNERS:
+    usual = codes == np.argmax(counts - churners)
+    if leak := _only_for_churners(column, usual, churned):
+        return leak
+    if churned.sum() < FEWEST_CHURNERS:
         return None
     auc = single_column_auc(column, churned)
-    says_forecast = vocabulary.says(vocabulary.FORECAST, name)
-    if says_forecast and auc > 0.7 and vocabulary.says(f"{vocabulary.LEFT}|predict|propens", name):
+    says_forecast = says(vocabulary.FORECAST, name)
+    if says_forecast and auc > 0.7 and says(f"{vocabulary.LEFT}|predict|propens", name):
         return _leak("leak_score", name, f"looks like another model's score (AUC {auc:.2f} alone)")
     if auc >= LEAK_AUC:
         return _leak("leak_separates", name, f"alone nearly separates the classes (AUC {auc:.2f})")
+    is_flag = len(distinct) == 2 or bool(column[usual].isna().all())
+    if leak := _notice(column, usual, churned, is_flag) or _wiped(column, churned):
+        return leak
     if auc >= SUSPECT_AUC:
-        message = (
-            f'"{name}" alone predicts churn unusually well (AUC {auc:.2f}). It is kept: '
-            "exclude it if it is only known once a customer has left."
-        )
-        return found("possible_leak", "warning", message, name)
-    return None
+        return _suspect(name, f"alone predicts churn unusually well (AUC {auc:.2f})")
+    return _lopsided_flag(column, usual, churned) if is_flag else None
 
 
 def excludes(finding: Finding) -> bool:
@@ -55,19 +96,69 @@ def _leak(code: str, name: str, evidence: str) -> Finding:
     return found(code, "warning", f'"{name}" {evidence}.', name)
 
 
-def _only_for_churners(
-    column: pd.Series, distinct: Array, counts: Array, churners: Array
-) -> str | None:
-    """Evidence that all but one value, blank or a placeholder, belong to churners alone."""
-    usual = int(np.argmax(counts - churners))
-    rows, hits = counts.sum() - counts[usual], churners.sum() - churners[usual]
-    blank = distinct[usual] == -np.inf
-    by_chance = (churners.sum() / counts.sum()) ** hits
-    if hits < 0.98 * rows or by_chance > 1e-4 or (not blank and hits < 0.25 * churners.sum()):
+def _suspect(name: str, evidence: str) -> Finding:
+    message = (
+        f'"{name}" {evidence}. It is kept: exclude it if it is only known once a customer has '
+        "left or given notice."
+    )
+    return found("possible_leak", "warning", message, name)
+
+
+def _unusual(column: pd.Series, usual: Array) -> str:
+    """Words for the rows that lack the usual value: "filled", or "other than ..."."""
+    value = column[usual].iloc[0]
+    return "filled" if pd.isna(value) else f'other than "{wording.cell(value)}"'
+
+
+def _only_for_churners(column: pd.Series, usual: Array, churned: Array) -> Finding | None:
+    """All but the stayers' usual value, a blank or a placeholder, belong to leavers."""
+    rows = _Rows.of(~usual, churned)
+    if not rows.favour_leavers(_LEAK_LIFT) or (rows.reach < 0.25 and column[usual].notna().any()):
         return None
-    example = column[to_floats(column) == distinct[usual]]
-    state = "filled" if blank else f'other than "{wording.cell(example.iloc[0])}"'
-    return f"is {state} only for churners ({hits:,.0f} of {wording.count(rows, 'row')} checked)"
+    evidence = f"is {_unusual(column, usual)} only for churners ({rows})"
+    return _leak("leak_only_churners", str(column.name), evidence)
+
+
+def _notice(column: pd.Series, usual: Array, churned: Array, is_flag: bool) -> Finding | None:
+    """A flag or a date that is named for giving notice, and that leavers have."""
+    name = str(column.name)
+    # "Cancelled orders" is behaviour, but "cancellation requested" is the outcome under way.
+    about_leaving = says(vocabulary.NOTICE, name) or not says(vocabulary.NOT_OUTCOME, name)
+    announces = says(vocabulary.GIVING_NOTICE, name) or (
+        says(vocabulary.LEFT, name) and about_leaving
+    )
+    rows = _Rows.of(~usual, churned)
+    if not (announces and is_flag and rows.favour_leavers(_NOTICE_LIFT)):
+        return None
+    evidence = f"announces the leaving itself: it is {_unusual(column, usual)} for {rows}"
+    return _leak("leak_notice", name, evidence)
+
+
+def _wiped(column: pd.Series, churned: Array) -> Finding | None:
+    """A blank, a zero or a word for nothing that many leavers have and hardly any stayer."""
+    name, states = str(column.name), {"blank": column.isna()}
+    if kind_of(column) == "number":
+        states |= {"0": column == 0, "-1": column == -1}
+    elif kind_of(column) == "category":
+        for level in column.value_counts().index[:12]:
+            if level_key(level) in vocabulary.MISSING or says(vocabulary.WIPED, level):
+                states[f'"{level}"'] = column == level
+    suspect = None
+    for state, marked in states.items():
+        rows = _Rows.of(marked.to_numpy(), churned)
+        if rows.reach >= 0.15 and rows.favour_leavers(_LEAK_LIFT):
+            return _leak("leak_wiped", name, f"is {state} for {rows}, as if wiped on leaving")
+        if rows.reach >= 0.3 and rows.favour_leavers(_SUSPECT_LIFT):
+            suspect = _suspect(name, f"is {state} for {rows}")
+    return suspect
+
+
+def _lopsided_flag(column: pd.Series, usual: Array, churned: Array) -> Finding | None:
+    """A flag that behaves like notice, whatever it is called."""
+    rows = _Rows.of(~usual, churned)
+    if rows.reach < 0.3 or not rows.favour_leavers(_SUSPECT_LIFT):
+        return None
+    return _suspect(str(column.name), f"is {_unusual(column, usual)} for {rows}")
 
 
 def pure_regions(column: pd.Series, churned: Array) -> Iterator[Finding]:

@@ -11,6 +11,7 @@ CHECKS: tuple[Callable[[CheckedTable], Iterator[Finding]], ...] = (
     outcome.labels_read,
     columns.has_features,
     outcome.all_churn_regions,
+    columns.id_like,
     columns.blanks,
     columns.odd_values,
     outcome.time_frame,

@@ -5,17 +5,34 @@ from datetime import date
 import pandas as pd
 
 from churn_core.data import vocabulary as words
-from churn_core.data.parsing.columns import kind_of
+from churn_core.data.roles.lookup import of_kind
 from churn_core.data.vocabulary import says
+
+_YEAR = pd.Timedelta(days=365)
 
 
 def latest_date(table: pd.DataFrame) -> date | None:
-    """The last day on which the file saw anything happen."""
+    """The last day on which the file saw anything happen. Births and plans do not count."""
     today = pd.Timestamp.today()
-    days = [
-        table[name][table[name] <= today].max()
-        for name in table.columns
-        if kind_of(table[name]) == "date"
-        and (says(words.LEFT, name) or not says(words.FUTURE_DATE, name))
-    ]
+    days = [table[name][table[name] <= today].max() for name in event_dates(table)]
     return max((day.date() for day in days if pd.notna(day)), default=None)
+
+
+def event_dates(table: pd.DataFrame) -> list[str]:
+    """The date columns that record what has happened to a customer as a customer."""
+    return [
+        name
+        for name in of_kind(table, "date")
+        if (says(words.LEFT, name) or not says(words.FUTURE_DATE, name))
+        and not _holds_births(table[name])
+    ]
+
+
+def _holds_births(column: pd.Series) -> bool:
+    """By its name, or by dates that spread over decades and mostly lie a generation back."""
+    if says(words.BIRTH, str(column.name)):
+        return True
+    if column.isna().all():
+        return False
+    early, middle, late = column.quantile([0.1, 0.5, 0.9])
+    return bool(late - early > 12 * _YEAR and pd.Timestamp.today() - middle > 22 * _YEAR)

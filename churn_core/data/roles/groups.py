@@ -9,14 +9,15 @@ from churn_core._types import Array
 from churn_core.data.findings import Finding, found
 from churn_core.data.parsing.columns import to_floats
 from churn_core.data.roles import Roles
-from churn_core.data.roles.identity import Identities
+from churn_core.data.roles.identity import Identities, personal_keys
+from churn_core.data.roles.near_twins import find_near_twins
 from churn_core.data.wording import count
 
 _LARGEST_TWIN_SET = 10
 
 
 def link_rows(
-    table: pd.DataFrame, identities: Identities, compared: Sequence[str]
+    table: pd.DataFrame, identities: Identities, compared: Sequence[str], labels: Array
 ) -> tuple[Array, list[Finding]]:
     """A group number for each row, shared by a customer's rows and by twins in ``compared``."""
     keys, findings = [], []
@@ -31,6 +32,18 @@ def link_rows(
     if identities.id and (blank := int((keys[0] < 0).sum())):
         message = f'{count(blank, "row")} without "{identities.id}" cannot be put on a call list.'
         findings.append(found("missing_ids", "warning", message, identities.id))
+    for name, values in personal_keys(table, identities.contacts):
+        key = pd.factorize(values)[0]
+        # An address that very many share is a placeholder or a switchboard.
+        sizes = np.bincount(key + 1)[key + 1]
+        key = np.where((sizes > 1) & (sizes <= max(_LARGEST_TWIN_SET, len(table) / 50)), key, -1)
+        if _joins_groups(key, link(keys, len(table))):
+            keys.append(key)
+            message = (
+                f'{(key >= 0).sum():,} rows share their "{name}" with another row. They are taken '
+                "for the same customers and stay on one side of every split."
+            )
+            findings.append(found("repeated_contacts", "warning", message, name))
     if (key := twins(table[list(compared)])) is not None:
         keys.append(key)
         if copies := int(pd.Series(key[key >= 0]).duplicated().sum()):
@@ -39,10 +52,40 @@ def link_rows(
                 "than chance explains. Such rows stay on one side of every split."
             )
             findings.append(found("twin_rows", "warning", message))
-    return link(keys, len(table)), findings
+    groups = link(keys, len(table))
+    if near := find_near_twins(table[list(compared)], labels, groups):
+        if near.partner is None:
+            effect = (
+                "There are too many rows to pair them up, so the model's scores will flatter it."
+            )
+        else:
+            effect = "Such rows stay on one side of every split."
+            groups = link([groups, _chains(near.partner)], len(table))
+        message = (
+            f"About {near.share:.0%} of the rows have a near twin with the same outcome, as if "
+            f"customers were listed again with small changes. {effect}"
+        )
+        findings.append(found("near_twins", "warning", message))
+    return groups, findings
+
+
+def _joins_groups(key: Array, groups: Array) -> bool:
+    """Whether any rows that share a key are in different groups so far."""
+    return bool((pd.Series(groups[key >= 0]).groupby(key[key >= 0]).nunique() > 1).any())
+
+
+def _chains(partner: Array) -> Array:
+    """A key shared by the rows that lead to each other through their partners."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    rows = np.flatnonzero(partner >= 0)
+    pairs = coo_array((np.ones(len(rows)), (rows, partner[rows])), shape=(len(partner),) * 2)
+    return connected_components(pairs, directed=False)[1]
 
 
 def row_hashes(columns: list[Array]) -> Array:
+    """One 64-bit number a row, equal for rows with equal values."""
     hashes = np.zeros(len(columns[0]), np.uint64)
     for values in columns:
         # Adding zero and replacing NaN leave one bit pattern for each value.

@@ -1,5 +1,6 @@
 """Who is who: the columns that name a row, a customer, or the way to reach one."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -73,9 +74,21 @@ def _whole(column: pd.Series) -> bool:
 def _looks_like_id(column: pd.Series, position: int) -> bool:
     if kind_of(column) != "number":
         return not column.iloc[:1000].astype("str").str.contains(" ").any()
-    dense = np.ptp(column.to_numpy()) < 1.5 * len(column)
+    span = np.ptp(column.to_numpy())
+    # Measurements repeat by chance: so many distinct ones in so small a range were handed out.
+    handed_out = column.is_unique and len(column) ** 2 > 20 * span
+    if span < 1.5 * len(column) or handed_out:
+        return True
     same_length = len(f"{column.min():.0f}") == len(f"{column.max():.0f}") >= 6
-    return bool(dense or (position == 0 and same_length))
+    is_named = says(words.REFERENCE, str(column.name))
+    return (position == 0 and same_length) or is_serial(column, digits=3 if is_named else 8)
+
+
+def is_serial(column: pd.Series, digits: int) -> bool:
+    """Whether every row has another whole number, all of one length of at least ``digits``."""
+    if not column.min() >= 10 ** (digits - 1) or column.isna().any() or not _whole(column):
+        return False
+    return column.is_unique and len(f"{column.min():.0f}") == len(f"{column.max():.0f}")
 
 
 def contacts(table: pd.DataFrame) -> list[str]:
@@ -85,7 +98,9 @@ def contacts(table: pd.DataFrame) -> list[str]:
         column = table[name].iloc[:2000].dropna()
         varied = column.nunique() > min(12, len(column) / 2)
         if says(words.OWNER, name):
-            is_contact = column.nunique() > 2
+            # "Years with the manager" is a count; an owner is a name, or a number called an id.
+            names_someone = kind_of(column) in ("text", "category") or says(words.ID, name)
+            is_contact = names_someone and column.nunique() > 2
         elif says(words.CONTACT, name):
             is_contact = varied and (kind_of(column) != "number" or column.abs().min() > 99_999)
         else:
@@ -95,5 +110,16 @@ def contacts(table: pd.DataFrame) -> list[str]:
     return result
 
 
+def personal_keys(table: pd.DataFrame, contacts: Iterable[str]) -> Iterator[tuple[str, pd.Series]]:
+    """The customers' own e-mail addresses and phone numbers, by column, in one spelling."""
+    for name in contacts:
+        column = table[name].astype("str")
+        if says(words.OWNER, name) or not _reachable(column.iloc[:2000].dropna()):
+            continue
+        is_email = column.str.contains("@", regex=False)
+        yield name, column.str.lower().where(is_email, column.str.replace(r"\D", "", regex=True))
+
+
 def _reachable(column: pd.Series) -> bool:
+    """Whether most values are e-mail addresses or phone numbers."""
     return bool(column.astype("str").str.fullmatch(f"{_EMAIL}|{_PHONE}").mean() > 0.8)

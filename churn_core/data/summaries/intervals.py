@@ -24,3 +24,11 @@ def newcombe(rates: Array, trials: Array, z: float = Z95) -> tuple[float, float]
         float(difference - np.hypot(rates[1] - low[1], high[0] - rates[0])),
         float(difference + np.hypot(high[1] - rates[1], rates[0] - low[0])),
     )
+
+
+def surprise(share: float, expected: float, rows: float) -> float:
+    """Minus the log of Chernoff's bound on the chance of so high a share; 0 if it is not high."""
+    if share <= expected:
+        return 0.0
+    rest = (1 - share) * np.log((1 - share) / (1 - expected)) if share < 1 else 0.0
+    return float(rows * (share * np.log(share / expected) + rest))

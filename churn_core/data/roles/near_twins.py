@@ -1,0 +1,80 @@
+"""Rows that are one customer over again, with a few values changed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from churn_core._types import Array
+from churn_core.data.parsing.columns import kind_of
+
+MOST_ROWS = 30_000
+_FEWEST_COLUMNS = 4
+_MOST_COLUMNS = 100
+_MOST_LEVELS = 8
+_PROBES = 600
+_NEIGHBOURS = 10
+# A twin's squared distance, as a share of that to the tenth neighbour.
+_NEARNESS = 0.15
+_CHUNK_CELLS = 2**22
+
+
+@dataclass(frozen=True)
+class NearTwins:
+    """``share`` of the rows have one. ``partner`` is its position or -1; a long table has none."""
+
+    share: float
+    partner: Array | None
+
+
+def find_near_twins(features: pd.DataFrame, labels: Array, groups: Array) -> NearTwins | None:
+    """Near twins across ``groups``, if they share an outcome far more often than neighbours do.
+
+    Only then could a model gain by recognising them; look-alikes by chance do no harm.
+    """
+    if features.shape[1] < _FEWEST_COLUMNS or len(features) < 10 * _NEIGHBOURS:
+        return None
+    rng = np.random.default_rng(0)
+    rows = np.sort(rng.permutation(len(features))[:MOST_ROWS])
+    points, labels, groups = _points(features.iloc[rows]), labels[rows], groups[rows]
+    probes = rng.permutation(np.flatnonzero(labels >= 0))[:_PROBES]
+    if not len(probes):
+        return None
+    neighbours, is_twin = _neighbours(points, probes, groups)
+    own, theirs = labels[probes[is_twin], None], labels[neighbours[is_twin]]
+    differ = (own != theirs) & (theirs >= 0)
+    among_twins, expected = differ[:, 0].sum(), differ[:, _NEIGHBOURS // 2 :].mean(axis=1).sum()
+    if expected < 10 or among_twins > expected / 4:
+        return None
+    if len(rows) < len(features):
+        return NearTwins(float(is_twin.mean()), None)
+    neighbours, is_twin = _neighbours(points, rows, groups)
+    return NearTwins(float(is_twin.mean()), np.where(is_twin, neighbours[:, 0], -1))
+
+
+def _points(features: pd.DataFrame) -> Array:
+    """Rows as points: ranks from 0 to 1, and an indicator for each of the commonest levels."""
+    axes = []
+    for _, column in features.iloc[:, :_MOST_COLUMNS].items():
+        if kind_of(column) in ("number", "date"):
+            axes.append(column.rank(pct=True).fillna(0.5).to_numpy())
+        else:
+            levels = column.value_counts().index[:_MOST_LEVELS]
+            axes += [0.35 * (column == level).to_numpy(float) for level in levels]
+    return np.column_stack(axes).astype(np.float32)
+
+
+def _neighbours(points: Array, rows: Array, groups: Array) -> tuple[Array, Array]:
+    """Each row's nearest rows in other groups, nearest first, and whether the first is a twin."""
+    norms = (points**2).sum(axis=1)
+    nearest, is_twin = [], []
+    for chunk in np.array_split(rows, 1 + len(rows) * len(points) // _CHUNK_CELLS):
+        squared = norms[chunk, None] + norms - 2 * points[chunk] @ points.T
+        squared[groups[chunk, None] == groups] = np.inf
+        closest = np.argpartition(squared, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]
+        distances = np.take_along_axis(squared, closest, axis=1)
+        nearest.append(np.take_along_axis(closest, distances.argsort(axis=1), axis=1))
+        # Rounding keeps equal rows from being exactly 0 apart.
+        furthest = distances.max(axis=1)
+        is_twin.append((distances.min(axis=1) + 1e-4 < _NEARNESS * furthest) & (furthest < np.inf))
+    return np.concatenate(nearest), np.concatenate(is_twin)
