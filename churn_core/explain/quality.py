@@ -7,11 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from churn_core._types import Array, Progress, silent
 from churn_core.explain.faithful import Explanation, faithful
 from churn_core.explain.surrogate import FITTED, Case, Regression, Terms, r_squared
+from churn_core.models.calibration import expit
 from churn_core.models.evaluation.splits import derive_seed
 
 MEASURES = {

@@ -1,11 +1,11 @@
 """The dashboard's middleware, and what the server does by itself while it runs."""
 
+import gc
 import threading
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from importlib import import_module
 
 from anyio import to_thread
 from starlette.middleware import Middleware
@@ -17,7 +17,7 @@ from churn_core.ui.server.guard import Guard
 from churn_core.ui.server.sign_in import SignIn
 
 _TIDY_EVERY_SECONDS = 3600
-_imported = threading.Event()
+_warm = threading.Event()
 
 
 @asynccontextmanager
@@ -27,34 +27,39 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
 
 
 def _look_after() -> None:
-    """Import the pages' libraries while the browser loads its own, then tidy every hour."""
+    """Warm up, then tidy the workspace every hour. A read-only server leaves it alone."""
     try:
-        import_module("churn_core.ui.shell.frame")
+        # Collecting garbage among modules that will never be freed is a tenth of their import.
+        gc.disable()
+        from churn_core.ui.server import warm_up
         from churn_core.workflows.operate import deleting
         from churn_core.workspace.store import Workspace
+
+        warm_up.load_current_model()
     finally:
-        _imported.set()
+        gc.freeze()
+        gc.enable()
+        _warm.set()
     while not settings.is_read_only():
-        # A workspace that cannot be opened says so on the first page.
         with suppress(ChurnError):
             deleting.tidy(Workspace.open())
         time.sleep(_TIDY_EVERY_SECONDS)
 
 
 @dataclass
-class _AfterImports:
-    """Holds pages back until then: two threads that import one package can deadlock."""
+class _AfterWarmUp:
+    """Holds pages back until the server is warm: two threads that import one package can deadlock."""
 
     app: ASGIApp
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def receive_when_ready() -> Message:
             message = await receive()
-            if message["type"] == "websocket.receive" and not _imported.is_set():
-                await to_thread.run_sync(_imported.wait)
+            if message["type"] == "websocket.receive" and not _warm.is_set():
+                await to_thread.run_sync(_warm.wait)
             return message
 
         await self.app(scope, receive_when_ready, send)
 
 
-MIDDLEWARE = (Middleware(Guard), Middleware(SignIn), Middleware(_AfterImports))
+MIDDLEWARE = (Middleware(Guard), Middleware(SignIn), Middleware(_AfterWarmUp))

@@ -15,18 +15,28 @@ _CHOICES = ("dataset", "model")
 
 def resolve(workspace: Workspace) -> tuple[Dataset | None, StoredModel | None, str | None]:
     """The dataset, the model, and a warning if one that was asked for is gone."""
-    wanted, names = _wanted(), datasets.names(workspace)
-    candidates = (wanted["dataset"], workspace.setting("dataset"), *reversed(names))
-    key = next((key for key in candidates if key in names), None)
-    dataset = shared(datasets.load(workspace, key)) if key else None
-    stored = _version(dataset, wanted["model"]) if dataset else None
-    chosen = st.session_state["chosen"] = {"dataset": key, "model": stored and stored.id}
+    wanted = _wanted()
+    dataset, stored = nearest(workspace, wanted["dataset"], wanted["model"])
+    chosen = {"dataset": dataset.id if dataset else None, "model": stored.id if stored else None}
+    st.session_state["chosen"] = chosen
     gone = next((name for name in _CHOICES if wanted[name] not in (None, chosen[name])), None)
     if gone == "dataset":
         choose(**chosen)
     _write_address()
     instead = f" This is another {gone}." if gone and chosen[gone] else ""
     return dataset, stored, gone and f"The {gone} that you asked for has been deleted.{instead}"
+
+
+def nearest(
+    workspace: Workspace, dataset_id: str | None, model_id: str | None
+) -> tuple[Dataset | None, StoredModel | None]:
+    """The dataset and model with these ids, or the workspace's current ones in their place."""
+    names = datasets.names(workspace)
+    for key in (dataset_id, workspace.setting("dataset"), *reversed(names)):
+        if key in names:
+            dataset = shared(datasets.load(workspace, key))
+            return dataset, _version(dataset, model_id)
+    return None, None
 
 
 def in_address() -> dict[str, str]:
@@ -66,7 +76,7 @@ def _version(dataset: Dataset, wanted: str | None) -> StoredModel | None:
     stored = versions.get(wanted or "") or versions.get(dataset.workspace.setting("model"))
     if stored is None and versions:
         stored = max(versions.values(), key=models.is_in_use)
-    return stored and shared(stored)
+    return shared(stored) if stored else None
 
 
 def _write_address() -> None:

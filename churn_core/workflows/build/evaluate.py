@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from churn_core._types import Array
 from churn_core.data.roles.history import AS_OF
@@ -198,7 +197,7 @@ def compare_calibrators(stored: StoredModel) -> Calibration:
     probabilities, truth = crossed, y
     if stored.summary.holdout is not None:
         probabilities = {m: Calibrator.fit(m, scores, y)(tested.scores) for m in METHODS}
-        probabilities |= {"none": expit(tested.scores), chosen: tested.probability}
+        probabilities |= {"none": calibration.expit(tested.scores), chosen: tested.probability}
         truth = tested.y
     table = pd.DataFrame(
         {
