@@ -80,7 +80,9 @@ def measure(browser: Browser, checkout: Path, workspace: Path) -> dict[str, floa
     }
 
 
-checkouts = {"this": ROOT} | {"other": Path(path).resolve() for path in sys.argv[1:2]}
+checkouts = {"this": ROOT}
+if sys.argv[1:]:
+    checkouts["other"] = Path(sys.argv[1]).resolve()
 with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
     for name, checkout in checkouts.items():
         if churn(checkout, Path(folder, name), "train", shared("data", MAVEN), "--name=m").wait():

@@ -48,7 +48,7 @@ def _look_after() -> None:
 
 @dataclass
 class _AfterWarmUp:
-    """Holds pages back until the server is warm: two threads that import one package can deadlock."""
+    """Holds pages back meanwhile: two threads that import one package can deadlock."""
 
     app: ASGIApp
 
