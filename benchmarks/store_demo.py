@@ -26,7 +26,7 @@ REPEATS = 2
 
 def stored_study(dataset: Dataset) -> dict[str, Any]:
     plan = Plan.of(Protocol(preset="paper"), repeats=REPEATS)
-    stored = study.register(dataset, plan)
+    stored = study.register(dataset, plan, Actor.local())
     study.complete(dataset, stored.id)
     flags = f"--preset paper --repeats {REPEATS} --reference --out DIR"
     return {

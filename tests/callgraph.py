@@ -1,13 +1,10 @@
 """Which of the package's functions call which, as far as the source shows."""
 
 import ast
-import re
 from dataclasses import dataclass
 from functools import cache
 
 from tests.driving import ROOT
-
-SQL = re.compile(r"\b(SELECT .* FROM|INSERT .*INTO|REPLACE INTO|UPDATE \S+ SET|DELETE FROM)\b")
 
 
 @dataclass(frozen=True)
@@ -30,7 +27,8 @@ def functions():
         names = _imports(tree) | {
             node.name: f"{module}.{node.name}" for node in tree.body if hasattr(node, "name")
         }
-        for name, node in [(module, tree)] if path.parent.name == "pages" else _defined(tree, module):
+        is_page = path.parent.name == "pages"
+        for name, node in [(module, tree)] if is_page else _defined(tree, module):
             parameters = frozenset(a.arg for a in ast.walk(node) if isinstance(a, ast.arg))
             own = names | {"self": name.rpartition(".")[0]}
             found[name] = Function(name, parameters, frozenset(_uses(node, own)), ast.unparse(node))

@@ -60,7 +60,7 @@ def run_study(
     source = source_of(file, roles)
     dataset = add_dataset(Workspace.open(), source, choices_of(roles), Actor.local())
     warn(dataset.profile.findings)
-    stored = study.register(dataset, plan)
+    stored = study.register(dataset, plan, Actor.local())
     if stored.plan.size != plan.size:
         log.warning(
             "This history has %s dates to test at. Each is one fold, and none can be repeated.",

@@ -1,7 +1,9 @@
 """Writing tables in which text stays text."""
 
 import io
-from collections.abc import Iterable, Mapping
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -77,10 +79,7 @@ def _write_csv(blocks: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
 
 
 def _write_xlsx(sheets: Mapping[str, Iterable[pd.DataFrame]], stream: IO[bytes]) -> None:
-    import xlsxwriter
-
-    options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd"}
-    with xlsxwriter.Workbook(stream, options) as book:
+    with _workbook(stream) as book:
         for name, blocks in sheets.items():
             sheet = book.add_worksheet(name)
             sheet.add_write_handler(str, lambda own, *cell: own.write_string(*cell))
@@ -98,6 +97,23 @@ def _write_xlsx(sheets: Mapping[str, Iterable[pd.DataFrame]], stream: IO[bytes])
                 ):
                     sheet.write_row(row := row + 1, 0, cells)
                 sheet.autofilter(0, 0, row, block.shape[1] - 1)
+
+
+@contextmanager
+def _workbook(stream: IO[bytes]) -> Iterator[Any]:
+    """A workbook that is written to the stream at the end. A full disk is an ``OSError``."""
+    import xlsxwriter
+
+    # Zipped in memory: an archive whose file fails tries again, noisily, when it is collected.
+    zipped = io.BytesIO()
+    with tempfile.TemporaryDirectory() as folder:
+        options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd", "tmpdir": folder}
+        try:
+            with xlsxwriter.Workbook(zipped, options) as book:
+                yield book
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None
+    stream.write(zipped.getbuffer())
 
 
 def _refuse_long_cells(block: pd.DataFrame) -> None:

@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 
 from churn_core._paths import ASSETS
-from churn_core.data.findings import raise_blocking
 from churn_core.data.options import Choices, ReadOptions
 from churn_core.data.prepare import prepare
 from churn_core.data.roles.recipes import recipes
@@ -16,7 +15,8 @@ from churn_core.data.sources import Source
 from churn_core.data.wording import quoted
 from churn_core.errors import ChurnError
 from churn_core.report.document import Section, render
-from churn_core.workflows.build.train import display_name
+from churn_core.workflows.actor import Actor
+from churn_core.workflows.build.train import display_name, store_dataset
 from churn_core.workspace import datasets, models
 from churn_core.workspace.datasets import Dataset
 from churn_core.workspace.store import Workspace, atomic, write_export
@@ -34,10 +34,8 @@ def paper_dataset(workspace: Workspace, source: Source, paper: str) -> Dataset:
         raise ChurnError(
             f'"{source.name}" is not the {paper} paper\'s file, which has the columns {columns}.'
         )
-    raise_blocking(prepared.profile.findings)
-    return datasets.save(
-        workspace, prepared, datasets.Origin(display_name(source.name), source, Choices())
-    )
+    origin = datasets.Origin(display_name(source.name), source, Choices())
+    return store_dataset(workspace, prepared, origin, Actor.local())
 
 
 def beside(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:

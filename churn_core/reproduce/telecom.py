@@ -38,7 +38,7 @@ _MENDED = (
 
 
 def sections(dataset: Dataset, jobs: int | None, progress: Progress) -> list[Section]:
-    run = study.register(dataset, Plan.of(Protocol(preset="paper")))
+    run = study.register(dataset, Plan.of(Protocol(preset="paper")), Actor.local())
     study.run(dataset, run, study.Compute(jobs), progress)
     study.score_holdout(dataset, run, study.Compute(jobs), progress)
     cells = results.by_cell(run.table()).set_index(["learner", "treatment"])

@@ -38,7 +38,7 @@ def expected(file):
     dataset = train.add_dataset(
         Workspace.open(file.parent / "workspace"), Files.of(file), Choices(), Actor.local()
     )
-    stored = study.register(dataset, PLAN)
+    stored = study.register(dataset, PLAN, Actor.local())
     study.run(dataset, stored, study.Compute(1))
     return stored.table().drop(columns="seconds")
 
@@ -113,10 +113,12 @@ def test_extending_a_study_reuses_its_folds(file, expected):
 
 def test_a_learner_with_a_row_limit_puts_every_cell_on_one_sample(dataset, monkeypatch):
     monkeypatch.setattr(type(LEARNERS["svm"]), "most_rows", 600)
-    assert study.register(dataset, PLAN).sample_note is None
+    assert study.register(dataset, PLAN, Actor.local()).sample_note is None
     assert (
         "600 of the 1,200"
-        in study.register(dataset, PLAN.with_changes(learners=("lr", "svm"))).sample_note
+        in study.register(
+            dataset, PLAN.with_changes(learners=("lr", "svm")), Actor.local()
+        ).sample_note
     )
 
 
@@ -146,13 +148,16 @@ def test_a_dask_cluster_outlives_one_worker_but_not_the_last(
                 victim.kill()
 
         study.run(
-            dataset, study.register(dataset, PLAN), study.Compute(scheduler=address), kill_midway
+            dataset,
+            study.register(dataset, PLAN, Actor.local()),
+            study.Compute(scheduler=address),
+            kill_midway,
         )
         assert victim.poll() is not None
         assert_complete(dataset, expected)
 
         monkeypatch.setattr(executors, "_PATIENCE_SECONDS", 1)
-        victim, larger = last, study.register(dataset, PLAN.with_changes(repeats=8))
+        victim, larger = last, study.register(dataset, PLAN.with_changes(repeats=8), Actor.local())
         with pytest.raises(ChurnError, match="has had no worker"):
             study.run(dataset, larger, study.Compute(scheduler=address), kill_midway)
     assert PLAN.size < finished(dataset) < larger.plan.size

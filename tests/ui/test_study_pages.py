@@ -6,6 +6,7 @@ import pytest
 from churn_core.models.evaluation.metrics import METRICS
 from churn_core.study.protocol import Plan, Protocol
 from churn_core.study.results import FoldResult
+from churn_core.workflows.actor import Actor
 from churn_core.workflows.build import study
 from churn_core.workspace import studies
 from tests.ui.test_pages import checked, local_server, opened  # noqa: F401
@@ -15,7 +16,9 @@ F1 = {"blend/none": 0.7, "rf/none": 0.7, "rf/smote": 0.702, "lr/none": 0.5, "lr/
 
 @pytest.fixture(autouse=True)
 def results(stored):
-    made = study.register(stored.dataset, Plan.of(Protocol(), ("lr", "rf"), ("none", "smote"), 2))
+    made = study.register(
+        stored.dataset, Plan.of(Protocol(), ("lr", "rf"), ("none", "smote"), 2), Actor.local()
+    )
     rng, folds = np.random.default_rng(0), []
     for cell, f1 in F1.items():
         learner, treatment = cell.split("/")

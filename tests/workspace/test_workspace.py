@@ -79,6 +79,19 @@ def test_a_full_disk_leaves_the_workspace_whole(stored, save, bank_sample, room)
     assert_whole(stored.workspace, before)
 
 
+@pytest.mark.parametrize("room", [40_000, 300_000])
+def test_a_full_disk_during_an_excel_export_keeps_the_old_file(stored, save, telecom_sample, room):
+    out = save("last week's", "scores.xlsx")
+    done = subprocess.run(
+        [*CHURN, "score", save(telecom_sample.table), "--model=m", "--reasons=0", "--out", out],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+        capture_output=True,
+        text=True,
+    )
+    [message] = done.stderr.splitlines()
+    assert (done.returncode, "disk space" in message, out.read_text()) == (2, True, "last week's")
+
+
 KILLED_AT_EACH_WRITE = """
 import os, shutil, signal, sys
 import churn_core, churn_core.models.training

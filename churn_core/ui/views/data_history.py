@@ -19,7 +19,7 @@ from churn_core.ui.views.draft import Draft, Setter
 from churn_core.ui.widgets import draw
 from churn_core.ui.widgets.text import answer, errors_shown, note, plain, say
 from churn_core.workflows.actor import Right
-from churn_core.workspace import datasets
+from churn_core.workflows.build import pending
 
 _SHAPES = {
     "customers": "A customer",
@@ -93,7 +93,7 @@ def related_tables(session: Session, draft: Draft) -> None:
     )
     if uploads:
         with errors_shown():
-            paths = [datasets.store_upload(session.workspace, file.name, file) for file in uploads]
+            paths = pending.store_uploads(session.workspace, uploads, session.actor)
             use(*dict.fromkeys([*related, *map(Files.of, paths)]))
             st.session_state["related-uploader"] = round_number + 1
             st.rerun()

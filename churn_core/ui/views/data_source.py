@@ -16,8 +16,7 @@ from churn_core.ui.views.draft import Draft
 from churn_core.ui.widgets.controls import name_controls
 from churn_core.ui.widgets.text import errors_shown, note, plain
 from churn_core.workflows.actor import Right
-from churn_core.workflows.build import train
-from churn_core.workspace import datasets
+from churn_core.workflows.build import pending, train
 from churn_core.workspace.datasets import Origin
 
 
@@ -36,7 +35,7 @@ def upload(session: Session) -> None:
     )
     if uploads:
         with errors_shown():
-            paths = [datasets.store_upload(session.workspace, file.name, file) for file in uploads]
+            paths = pending.store_uploads(session.workspace, uploads, session.actor)
             drafts.start(_origin(Files.of(*paths)))
             st.session_state.update(uploader=number + 1, replaced=before)
             st.rerun()
@@ -77,7 +76,9 @@ def train_or_discard(session: Session, draft: Draft, prepared: Prepared) -> None
     with st.container(horizontal=True, vertical_alignment="center"):
         if session.button("Train the model", blocked, Right.BUILD_MODELS, type="primary"):
             with errors_shown():
-                dataset = datasets.save(session.workspace, prepared, draft.origin)
+                dataset = train.store_dataset(
+                    session.workspace, prepared, draft.origin, session.actor
+                )
                 job = train.submit(dataset, train.name_for(dataset), TrainSettings(), session.actor)
                 drafts.discard()
                 choose(dataset.id)

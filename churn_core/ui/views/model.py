@@ -12,6 +12,7 @@ from churn_core.ui.shell.session import Session, choose, flash
 from churn_core.ui.views import trash
 from churn_core.ui.widgets import draw, tables
 from churn_core.ui.widgets.text import errors_shown, note, plain, say, warn
+from churn_core.workflows.actor import Right
 from churn_core.workflows.build import evaluate, promote, train
 from churn_core.workspace import labels, models
 from churn_core.workspace.models import StoredModel
@@ -116,7 +117,11 @@ def versions(session: Session) -> None:
         picked = related[
             st.selectbox("Version", related, list(related).index(model.title), width=300)
         ]
-        if session.button("Switch to it", help="Makes it the current model, for commands too."):
+        if session.button(
+            "Switch to it",
+            right=Right.BUILD_MODELS,
+            help="Makes it the current model, for commands too.",
+        ):
             promote.promote(picked, session.actor)
             choose(picked.dataset.id, picked.id)
             flash(f"{picked.title} is the current model.")
@@ -131,7 +136,7 @@ def versions(session: Session) -> None:
                 width=300,
                 help="A harder test: train on earlier customers, measure on later ones.",
             )
-            if session.button("Train with that holdout"):
+            if session.button("Train with that holdout", right=Right.BUILD_MODELS):
                 settings = model.summary.settings.with_changes(
                     holdout_by=dated, holdout=model.summary.settings.holdout or 0.2
                 )

@@ -1,12 +1,16 @@
 """A person's uploaded files and choices, kept until they train on them or discard them."""
 
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO
+
 from churn_core._types import Value
 from churn_core.data.options import Choices
 from churn_core.data.sources import Source
 from churn_core.data.sources.raw import Files
 from churn_core.history import sources
 from churn_core.workflows.actor import Actor, Right
-from churn_core.workspace.datasets import Origin
+from churn_core.workspace.datasets import Origin, store_upload
 from churn_core.workspace.store import Workspace
 
 
@@ -15,6 +19,14 @@ class _Pending(Value):
     uploads: tuple[str, ...]
     choices: Choices
     related: tuple[str, ...] = ()
+
+
+def store_uploads(workspace: Workspace, files: Iterable[IO[bytes]], actor: Actor) -> list[Path]:
+    """Copy uploaded files into the workspace, and say where each is."""
+    actor.require(Right.BUILD_MODELS)
+    paths = [store_upload(workspace, file.name, file) for file in files]
+    workspace.log(actor.name, f"Uploaded {', '.join(path.name for path in paths)}")
+    return paths
 
 
 def recall(workspace: Workspace, actor: Actor) -> Origin | None:

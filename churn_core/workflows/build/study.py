@@ -40,20 +40,21 @@ def fitted_to(dataset: Dataset, plan: Plan) -> Plan:
     return plan.with_changes(protocol=outer_folds(dataset.prepared, plan).protocol, repeats=1)
 
 
-def register(dataset: Dataset, plan: Plan) -> Study:
+def register(dataset: Dataset, plan: Plan, actor: Actor) -> Study:
     """The stored study, seen through this plan: its other cells are left out."""
+    actor.require(Right.BUILD_MODELS)
     _refuse_outdated(plan)
     plan = fitted_to(dataset, plan)
     folds = outer_folds(dataset.prepared, plan)
     stored = studies.register(dataset, plan, folds.rows_used, folds.rows_available)
+    dataset.workspace.log(actor.name, f"Planned a {plan.protocol.preset} study of {dataset.name}")
     narrowed = replace(stored, plan=plan)
     return replace(narrowed, finished=len(narrowed.table()))
 
 
 def submit(dataset: Dataset, plan: Plan, actor: Actor) -> tuple[str, int]:
     """Start the study, with all that it has been extended by. Returns its id and the job's."""
-    actor.require(Right.BUILD_MODELS)
-    key = register(dataset, plan).id
+    key = register(dataset, plan, actor).id
     title = f"{plan.protocol.preset.capitalize()} study of {dataset.name}"
     return key, background.submit(dataset.workspace, actor, "study", title, key, dataset=dataset.id)
 

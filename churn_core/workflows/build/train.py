@@ -7,6 +7,7 @@ import pandas as pd
 from churn_core._types import Progress, silent
 from churn_core.data.findings import raise_blocking
 from churn_core.data.options import Choices
+from churn_core.data.prepare import Prepared
 from churn_core.data.sources import Source
 from churn_core.errors import ChurnError
 from churn_core.models.learners import DEFAULT, LEARNERS, check_names
@@ -39,8 +40,19 @@ def add_dataset(workspace: Workspace, source: Source, choices: Choices, actor: A
 
     actor.require(Right.BUILD_MODELS)
     prepared = prepare_source(source, choices)
+    origin = Origin(display_name(source.name), source, choices)
+    return store_dataset(workspace, prepared, origin, actor)
+
+
+def store_dataset(
+    workspace: Workspace, prepared: Prepared, origin: Origin, actor: Actor
+) -> Dataset:
+    """Store a table that has been read, unless it has an open question or an error."""
+    actor.require(Right.BUILD_MODELS)
     raise_blocking(prepared.profile.findings)
-    return datasets.save(workspace, prepared, Origin(display_name(source.name), source, choices))
+    dataset = datasets.save(workspace, prepared, origin)
+    workspace.log(actor.name, f"Stored dataset {dataset.name}")
+    return dataset
 
 
 def checked(settings: TrainSettings) -> TrainSettings:

@@ -109,7 +109,7 @@ def install(workspace: Workspace, name: str, progress: Progress = silent) -> Sto
     drivers.keep_attributions(stored)
     if name == "telecom":
         results = stored_results()
-        made = study.register(dataset, Plan.model_validate(results["plan"]))
+        made = study.register(dataset, Plan.model_validate(results["plan"]), ACTOR)
         studies.add_results(made, map(FoldResult.model_validate, results["folds"]))
         drivers.keep_quality(stored, results["quality"])
         progress(0.85, "Simulating a past campaign")

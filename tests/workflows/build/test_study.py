@@ -57,12 +57,12 @@ def orders(days):
 
 
 def test_progress_and_pages_count_the_same_results(dataset):
-    study.run(dataset, study.register(dataset, PLAN), study.Compute())
-    larger, messages = study.register(dataset, PLAN.with_changes(repeats=2)), []
+    study.run(dataset, study.register(dataset, PLAN, Actor.local()), study.Compute())
+    larger, messages = study.register(dataset, PLAN.with_changes(repeats=2), Actor.local()), []
     assert (larger.finished, larger.complete) == (4, False)
     study.run(dataset, larger, study.Compute(1), lambda share, message: messages.append(message))
     assert messages == ["6 of 8 fold results", "8 of 8 fold results"]
-    assert study.register(dataset, PLAN.with_changes(learners=("lr",))).finished == 2
+    assert study.register(dataset, PLAN.with_changes(learners=("lr",)), Actor.local()).finished == 2
 
 
 def test_the_default_model_is_a_row_of_the_comparison_but_no_cell(dataset, file, tmp_path):
@@ -105,14 +105,16 @@ def test_a_released_study_is_labelled_and_never_extended():
     with pytest.raises(ChurnError, match="cannot be pooled"):
         study.run(dataset, old, study.Compute())
     today = old.plan.protocol.with_changes(version=Protocol().version)
-    new = study.register(dataset, old.plan.with_changes(protocol=today))
+    new = study.register(dataset, old.plan.with_changes(protocol=today), Actor.local())
     assert (new.id != old.id, new.finished) == (True, 0)
 
 
 def test_a_history_is_split_in_time(workspace, save):
     source = Files.of(save(orders(540)))
     dataset = train.add_dataset(workspace, source, Choices(window_days=60), Actor.local())
-    stored = study.register(dataset, PLAN.with_changes(protocol=Protocol(folds=3), repeats=4))
+    stored = study.register(
+        dataset, PLAN.with_changes(protocol=Protocol(folds=3), repeats=4), Actor.local()
+    )
     assert (stored.plan.repeats, len(stored.plan.protocol.dates)) == (1, 3)
     folds, as_of = outer_folds(dataset.prepared, stored.plan), dataset.prepared.table.as_of
     tested = []
