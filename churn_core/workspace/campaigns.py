@@ -197,3 +197,16 @@ def open_members(workspace: Workspace, base: str) -> list[sqlite3.Row]:
         f"WHERE base = ? AND NOT {_CLOSED} ORDER BY campaigns.rowid DESC",
         base,
     )
+
+
+def open_call(workspace: Workspace, base: str, customer: str) -> sqlite3.Row | None:
+    """The ``campaign``, ``action`` and ``offer`` of a contact in an open campaign."""
+    rows = workspace.query(
+        "SELECT campaign, json_extract(frozen, '$.action') AS action, assigned_offer AS offer "
+        "FROM campaigns CROSS JOIN members ON campaign = name "
+        f"WHERE base = ? AND NOT {_CLOSED} AND customer = ? AND arm = ? ORDER BY campaigns.rowid",
+        base,
+        customer,
+        CONTACT,
+    )
+    return rows[0] if rows else None

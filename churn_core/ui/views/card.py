@@ -1,5 +1,6 @@
 """One customer's card."""
 
+import pandas as pd
 import streamlit as st
 
 from churn_core.data import wording
@@ -10,8 +11,9 @@ from churn_core.ui.shell.session import Session
 from churn_core.ui.views import card_figures, column_names, what_if
 from churn_core.ui.widgets import draw
 from churn_core.ui.widgets.text import note, plain
+from churn_core.workflows.actor import Right
 from churn_core.workflows.population import Population
-from churn_core.workflows.retain import customers, playbook
+from churn_core.workflows.retain import contact, customers, playbook
 from churn_core.workflows.retain.card import Card, Cards
 from churn_core.workflows.understand import outlook, overview
 
@@ -21,8 +23,12 @@ def show(session: Session, people: Population, row: int, barred: str | None) -> 
     cards = shared(Cards(people))
     card = memo(cards.card, row)
     name = customers.alias(card.customer) if session.masked else card.customer
-    title = f"{name}: {wording.risk(card.probability)} risk of leaving"
-    action = barred or _action(people, row)
+    risk = wording.risk(card.probability, people.stored.spec.threshold)
+    gone = people.labels[row] == 1 or not people.active[row]
+    title = f"{name} has left (risk was {risk})" if gone else f"{name}: {risk} risk of leaving"
+    if gone:
+        barred = barred or f"Do not contact: {contact.HAS_LEFT}"
+    action = session.rule_mask.text(barred or _action(people, row))
     hidden = {people.ids.name, *customers.identifying(people.roles)} if session.masked else set()
 
     st.subheader(plain(title), anchor=False)
@@ -38,8 +44,7 @@ def show(session: Session, people: Population, row: int, barred: str | None) -> 
     elif tab == "What if":
         what_if.show(cards, card, row)
     elif tab == "Profile":
-        draw.table(cards.profile(row, hidden), "profile", height=330)
-        column_names.button(session)
+        _profile(session, cards.profile(row, hidden))
     else:
         card_figures.show(cards, card, row)
 
@@ -58,8 +63,8 @@ def show(session: Session, people: Population, row: int, barred: str | None) -> 
 
 def _action(people: Population, row: int) -> str:
     """The action that a worklist gives this customer."""
-    if people.labels[row] == 1:
-        return "None: this customer has left"
+    if planned := playbook.campaign_action(people, row):
+        return planned
     stored = people.stored
     book = playbook.saved(stored.dataset) or memo(playbook.proposed, stored)
     action = memo(playbook.rule_for, people, memo(playbook.resolved, stored, book), row).action
@@ -73,6 +78,13 @@ def _why(card: Card) -> None:
     st.html(card_html.reasons_html(card.sections))
     badge = ":yellow-badge[Weak reasons]" if card.reliability.weak else ":green-badge[Reliable]"
     st.markdown(f"{badge} :small[:gray[{plain(f'{card.trust} {CAUTION}')}]]")
+
+
+def _profile(session: Session, profile: pd.DataFrame) -> None:
+    st.dataframe(profile, hide_index=True, height=330, alt="profile")
+    with st.container(horizontal=True):
+        draw.download(profile, "profile", Right.EXPORT_CUSTOMERS)
+        column_names.button(session)
 
 
 def _subtitle(session: Session, people: Population) -> str:

@@ -6,31 +6,52 @@ import streamlit as st
 
 from churn_core._types import Array
 from churn_core.data import export
-from churn_core.ui.shell.cache import memo, shared
+from churn_core.data.labels import mid_sentence
+from churn_core.ui.shell.cache import key_of, memo, shared
 from churn_core.ui.shell.session import Session
-from churn_core.ui.views import card
+from churn_core.ui.views import card, chosen_customer
 from churn_core.ui.widgets import conditions, draw
 from churn_core.ui.widgets.text import note, warn
 from churn_core.workflows.population import Population
 from churn_core.workflows.retain import contact, customers
+from churn_core.workspace import labels
 
 _PAGE_ROWS = 50
+_CARD = "card"
 
 
 def show(session: Session) -> None:
     people, search = _search(session)
     rows = memo(customers.find, people, search)
-    by_row = memo(contact.warnings, people, contact.revision(session.dataset))
     listing, chosen = st.columns([2, 3])
     with listing:
-        page = _list(session, people, search, rows, by_row)
-    if (row := _chosen_row(session, people, page)) is not None:
-        with chosen, st.container(border=True):
-            card.show(session, people, row, by_row.get(row))
+        _list(session, people, search, rows)
+    with chosen:
+        _card(session, people)
+
+
+@st.fragment(key=_CARD)
+def _card(session: Session, people: Population) -> None:
+    """A fragment, so that a click in the list redraws nothing else."""
+    choice = chosen_customer.current(session)
+    if choice.row is not None:
+        with st.container(border=True, gap="xsmall"):
+            card.show(session, people, choice.row, _barred(session, people).get(choice.row))
+    elif choice.link:
+        who = "The customer in this link" if session.masked else f'Customer "{choice.link[:80]}"'
+        warn(
+            f"{who} is not in the current customer list. They may have left or been erased, or "
+            "the link may be to other data. Choose someone from the list."
+        )
+
+
+def _barred(session: Session, people: Population) -> dict[int, str]:
+    return memo(contact.warnings, people, contact.revision(session.dataset))
 
 
 def _search(session: Session) -> tuple[Population, customers.Search]:
     people, key = session.people, session.dataset.id
+    names = labels.of(session.dataset)
     # A history's holdout is an earlier date, when these customers' risks were others.
     has_cases = session.model.summary.holdout and not session.model.roles.history
     views = [customers.ACTIVE, *(customers.CASES if has_cases else ())]
@@ -47,14 +68,14 @@ def _search(session: Session) -> tuple[Population, customers.Search]:
             "Sort by",
             columns,
             None,
-            lambda name: f"By {name}",
+            lambda name: f"By {mid_sentence(names.name(name))}",
             placeholder="By risk",
             label_visibility="collapsed",
             width=200,
         )
         ascending = st.toggle("Lowest first")
         with st.popover("Filter", icon=":material/filter_list:"):
-            filters = conditions.edit(people.table[columns], f"filter-{key}")
+            filters = conditions.edit(people.table[columns], f"filter-{key}", labels=names)
     if view != customers.ACTIVE:
         people = shared(Population(session.model))
     return people, customers.Search(
@@ -62,69 +83,57 @@ def _search(session: Session) -> tuple[Population, customers.Search]:
     )
 
 
-def _list(
-    session: Session,
-    people: Population,
-    search: customers.Search,
-    rows: Array,
-    barred: dict[int, str],
-) -> Array:
-    body = st.container()
-    key = f"list-{hash((people.stored.id, search))}"
-    number = st.pagination(
-        max(1, math.ceil(len(rows) / _PAGE_ROWS)), max_visible_pages=5, key=f"{key}-page"
-    )
+def _list(session: Session, people: Population, search: customers.Search, rows: Array) -> None:
+    body, key = st.container(), f"list-{key_of(search)}"
+    pages = max(1, math.ceil(len(rows) / _PAGE_ROWS))
+    number = st.pagination(pages, max_visible_pages=5, key=f"{key}-{pages}-pages")
     page = rows[(number - 1) * _PAGE_ROWS :][:_PAGE_ROWS]
-    extra = [
-        *customers.contact_columns(people),
-        *filter(None, [search.sort_by or people.roles.value]),
-    ]
-    extra = [name for name in extra if name in people.table.columns]
-    table = customers.listing(people, page, extra)
-    if barred.keys() & set(page.tolist()):
-        table.insert(2, "contact", ["Do not contact" if row in barred else "" for row in page])
-
-    def pick() -> None:
-        for position, _ in st.session_state[f"{key}-{number}"].selection.cells:
-            st.session_state["customer"] = (repr(people), int(page[position]))
-
+    chosen_customer.settle(people, f"{key}-{number}", page)
+    figure = search.sort_by or people.roles.value
+    figures = [figure] if figure and figure in people.table.columns else []
+    contacts = customers.contact_columns(people)
     with body:
-        draw.customer_table(
-            session,
-            table,
-            "Customers by risk",
-            height=420,
-            key=f"{key}-{number}",
-            on_select=pick,
-            selection_mode="single-cell",
-        )
+        # More than one contact column would not fit beside the card, whose profile has them all.
+        _table(session, people, page, [*contacts[:1], *figures])
     with st.container(horizontal=True, vertical_alignment="center"):
         note(f"{len(rows):,} found. Click one for their card.")
         draw.file(
             lambda: export.csv_bytes(
-                contact.allowed(people, customers.listing(people, rows, extra))
+                contact.allowed(people, customers.listing(people, rows, [*contacts, *figures]))
             ),
             "CSV",
             "customers.csv",
             type="tertiary",
             help="Leaves out those not to be contacted.",
         )
-    return page
 
 
-def _chosen_row(session: Session, people: Population, page: Array) -> int | None:
-    """The one clicked, else the one in the link, else the first. A new search starts over."""
-    linked, first = st.query_params.get("customer"), "customer" not in st.session_state
-    whose, row = st.session_state.get("customer", (repr(people), None))
-    if first and linked and (row := people.row_of(linked)) is None:
-        warn("The customer in this link is not in the current list.")
-    on_page = st.session_state.get("listed", page.tobytes()) == page.tobytes() or row in page
-    st.session_state["listed"] = page.tobytes()
-    if row is None or whose != repr(people) or not on_page:
-        row = int(page[0]) if len(page) else None
-    st.session_state["customer"] = (repr(people), row)
-    if row is None or session.masked:
-        st.query_params.pop("customer", None)
+def _table(session: Session, people: Population, page: Array, columns: list[str]) -> None:
+    barred, key = _barred(session, people), f"table-{key_of((people, page.tolist()))}"
+    if barred.keys() & set(page.tolist()):
+        warnings = ["Do not contact" if row in barred else "" for row in page]
+        table = customers.listing(people, page, columns[-1:])
+        table.insert(2, "contact", warnings)
     else:
-        st.query_params["customer"] = str(people.ids.iloc[row])
-    return row
+        table = customers.listing(people, page, columns)
+
+    def open_card(position: int) -> None:
+        chosen_customer.pick(people, page[position])
+        st.rerun(_CARD)
+
+    def on_select() -> None:
+        for position, _ in st.session_state[key].selection.cells:
+            open_card(position)
+
+    # The grid holds a selection back for 150 ms, and a button's click not at all.
+    button = {"key": f"{key}-id", "on_click": lambda: open_card(st.session_state[f"{key}-id"].row)}
+    draw.customer_table(
+        session,
+        table,
+        "Customers by risk",
+        id_button=button,
+        height=420,
+        key=key,
+        on_select=on_select,
+        selection_mode="single-cell",
+    )

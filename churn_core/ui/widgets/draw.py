@@ -13,6 +13,7 @@ from churn_core.ui.shell.session import Session, acting
 from churn_core.ui.widgets.text import plain
 from churn_core.workflows.actor import Right
 from churn_core.workflows.retain import customers
+from churn_core.workspace import labels
 
 _FORMATS = {"score": "%.3f", "p": "%.4f", "count": "localized", "percent": "percent"}
 # In pixels. Streamlit wraps text only in rows higher than 4 rem.
@@ -99,9 +100,17 @@ def table(rows: pd.DataFrame, name: str, currency: str = "", **options: Any) -> 
 
 
 def customer_table(
-    session: Session, rows: pd.DataFrame, name: str, wrapped: Collection[str] = (), **options: Any
+    session: Session,
+    rows: pd.DataFrame,
+    name: str,
+    wrapped: Collection[str] = (),
+    id_button: Mapping[str, Any] | None = None,
+    **options: Any,
 ) -> None:
-    """A table that names customers, and so obeys the mask. ``wrapped`` columns hold sentences."""
+    """A table that names customers, and so obeys the mask. ``wrapped`` columns hold sentences.
+
+    ``id_button`` holds a button column's ``on_click`` and ``key``, to make each id one.
+    """
     roles = session.dataset.roles
     shown = (
         customers.mask(rows, [roles.id_name], customers.identifying(roles))
@@ -111,8 +120,16 @@ def customer_table(
     verbatim = session.dataset.profile.formats
     shown = _rounded(session.rule_mask.table(shown), verbatim)
     config = column_config(shown, session.preferences.currency, verbatim)
+    names = labels.of(session.dataset)
+    for column in config.keys() & names.columns.keys() - {"churn_probability"}:
+        config[column]["label"] = names.title(column)
     for column in config.keys() & wrapped:
         config[column]["width"], options["row_height"] = _SENTENCE_WIDTH, _SENTENCE_HEIGHT
+    if id_button:
+        ids = shown.columns[0]
+        config[ids] = st.column_config.ButtonColumn(
+            config[ids]["label"], type="tertiary", alignment="left", **id_button
+        )
     st.dataframe(shown, hide_index=True, column_config=config, placeholder="", alt=name, **options)
 
 

@@ -26,6 +26,7 @@ class Search(Value):
 
 
 def find(people: Population, search: Search) -> Array:
+    """The rows that a search finds, in its order."""
     rows = people.by_risk
     if search.view in CASES:
         left, flagged = CASES[search.view]
@@ -46,7 +47,25 @@ def find(people: Population, search: Search) -> Array:
     return rows[::-1] if search.ascending else rows
 
 
+def link(people: Population, row: int) -> str:
+    """What names a customer in an address: their id, else their row in this very file."""
+    return str(people.ids.iloc[row]) + _file_mark(people)
+
+
+def follow(people: Population, address: str) -> int | None:
+    """The row that a ``link`` names; ``None`` if that customer is not among these."""
+    mark = _file_mark(people)
+    return people.row_of(address.removesuffix(mark)) if address.endswith(mark) else None
+
+
+def _file_mark(people: Population) -> str:
+    """Row 17 of next week's file is someone else, so a row number says which file it is of."""
+    numbered = people.roles.id not in people.table.columns
+    return f"@{people.batch.id}" if numbered and people.batch else ""
+
+
 def contact_columns(people: Population) -> list[str]:
+    """Names, phones and the like, without the id."""
     return [
         name
         for name in people.roles.contacts
@@ -55,6 +74,7 @@ def contact_columns(people: Population) -> list[str]:
 
 
 def listing(people: Population, rows: Array, columns: list[str]) -> pd.DataFrame:
+    """The id, the risk and these columns."""
     shown = people.table.iloc[rows][
         [name for name in dict.fromkeys(columns) if name != people.ids.name]
     ]
@@ -63,10 +83,12 @@ def listing(people: Population, rows: Array, columns: list[str]) -> pd.DataFrame
 
 
 def alias(customer: object) -> str:
+    """A name that stands in for an id while identities are masked."""
     return "Customer " + hashlib.sha256(str(customer).encode()).hexdigest()[:5].upper()
 
 
 def identifying(roles: Roles) -> set[str]:
+    """The columns, besides the id, that can tell who a customer is."""
     return {
         *roles.contacts,
         *(name for name, why in roles.excluded.items() if why in ("id_column", "free_text")),
@@ -74,6 +96,7 @@ def identifying(roles: Roles) -> set[str]:
 
 
 def mask(table: pd.DataFrame, ids: Collection[str], hidden: Collection[str]) -> pd.DataFrame:
+    """With the ``ids`` columns as aliases and the ``hidden`` ones as dots."""
     masked = table.copy()
     for name in table.columns:
         if name in ids:

@@ -10,7 +10,7 @@ from churn_core.retention.starters import starter_rules
 from churn_core.workflows.actor import Actor, Right
 from churn_core.workflows.population import Evidence, Population, sample
 from churn_core.workflows.understand import drivers
-from churn_core.workspace import labels
+from churn_core.workspace import campaigns, labels
 from churn_core.workspace.datasets import Dataset
 from churn_core.workspace.models import StoredModel
 
@@ -55,6 +55,16 @@ def resolved(stored: StoredModel, book: Playbook) -> Playbook:
 def rule_for(people: Population, book: Playbook, row: int) -> Rule:
     """The rule that a worklist gives this customer. ``book`` is already ``resolved``."""
     return book.with_fallback[book.assign(people.audience(np.array([row])))[0]]
+
+
+def campaign_action(people: Population, row: int) -> str | None:
+    """What an open campaign's queue says for this customer, whatever the rules say by now."""
+    dataset = people.stored.dataset
+    call = campaigns.open_call(dataset.workspace, dataset.base, str(people.ids.iloc[row]))
+    if call is None:
+        return None
+    offer = f" Offer: {call['offer']}." if call["offer"] else ""
+    return f'{call["action"]} (in the campaign "{call["campaign"]}").{offer}'
 
 
 def reach(people: Population, book: Playbook) -> pd.DataFrame:
