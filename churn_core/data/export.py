@@ -2,6 +2,7 @@
 
 import io
 import tempfile
+import traceback
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain
@@ -104,7 +105,8 @@ def _workbook(stream: IO[bytes]) -> Iterator[Any]:
     """A workbook that is written to the stream at the end. A full disk is an ``OSError``."""
     import xlsxwriter
 
-    # Zipped in memory: an archive whose file fails tries again, noisily, when it is collected.
+    # A half-written archive closes itself when it is freed, and prints a traceback if it cannot.
+    # So it is made in memory, and freed here.
     zipped = io.BytesIO()
     with tempfile.TemporaryDirectory() as folder:
         options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd", "tmpdir": folder}
@@ -112,6 +114,7 @@ def _workbook(stream: IO[bytes]) -> Iterator[Any]:
             with xlsxwriter.Workbook(zipped, options) as book:
                 yield book
         except xlsxwriter.exceptions.FileCreateError as error:
+            traceback.clear_frames(error.args[0].__traceback__)
             raise error.args[0] from None
     stream.write(zipped.getbuffer())
 

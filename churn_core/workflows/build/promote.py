@@ -61,6 +61,7 @@ def promote(stored: StoredModel, actor: Actor) -> None:
 
 def promote_unless_worse(stored: StoredModel, actor: Actor) -> None:
     """A worse version stays stored, for a person to decide on."""
+    actor.require(Right.BUILD_MODELS)
     if not review(stored, models.in_use(stored.workspace, stored.name)).worse:
         promote(stored, actor)
 

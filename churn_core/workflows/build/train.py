@@ -65,6 +65,7 @@ def checked(settings: TrainSettings) -> TrainSettings:
 
 def submit(dataset: Dataset, name: str, settings: TrainSettings, actor: Actor) -> int:
     """Train in the background, and put the result in use unless it is worse; returns the job."""
+    actor.require(Right.BUILD_MODELS)
     title = f"Training {settings.label} on {dataset.name}"
     payload = {"name": name, "settings": checked(settings).model_dump(mode="json")}
     return background.submit(dataset.workspace, actor, "train", title, dataset.id, **payload)

@@ -146,6 +146,7 @@ def apply(planned: Preview, actor: Actor) -> Population:
 
 def take_in(stored: StoredModel, batch_source: BatchSource, actor: Actor) -> Population:
     """Keep a file to score. It changes no customer's status, so there is nothing to ask."""
+    actor.require(upload_right(actor))
     return apply(preview(stored, read(stored, batch_source, None)), actor)
 
 

@@ -56,8 +56,8 @@ def preview(dataset: Dataset, entry: Entry, stored: StoredModel | None) -> Conse
 
 def withdraw(dataset: Dataset, entry: Entry, stored: StoredModel | None, actor: Actor) -> None:
     """Leave everything as it would be without the entry. Withdrawing it twice is harmless."""
-    _check(dataset, entry, stored)
     actor.require(batch_upload.upload_right(actor) if entry.batch else Right.RUN_CAMPAIGNS)
+    _check(dataset, entry, stored)
     with dataset.workspace.transaction() as db:
         if not ledger.withdraw(db, entry, actor.name):
             return
