@@ -99,7 +99,7 @@ def test_a_team_behind_nginx(browser, hosted, stored):
     assert ann.request.get(backup).body().startswith(b"PK")
     assert list(stored.workspace.activity().iloc[0, 1:]) == [
         "Ann@example.com",
-        "Downloaded a backup of the workspace",
+        "Downloaded churn workspace.zip",
     ]
     assert other.request.get(backup).status == 403
 

@@ -63,7 +63,7 @@ def open_page(title: str, needs: Needs) -> Session:
     ended = jobs.collect(workspace)
     dataset, stored, gone = selection.resolve(workspace)
     session = Session(workspace, access, dataset, stored)
-    st.session_state["actor"] = session.actor
+    st.session_state["session"] = session
     _sidebar(access)
     _header(title, session)
     # One container, so that a notice coming or going does not move and reset the page below it.

@@ -47,10 +47,6 @@ class Session:
         return self.access.actor
 
     @property
-    def user(self) -> str:
-        return self.actor.name
-
-    @property
     def read_only(self) -> bool:
         return self.access.read_only_because is not None
 
@@ -108,9 +104,9 @@ def forget_choice(key: str) -> None:
         choose(None if key == dataset else dataset)
 
 
-def acting() -> Actor:
-    """Whom this run is for, where no ``Session`` is at hand."""
-    return st.session_state["actor"]
+def current() -> Session:
+    """This run's session, for a widget that is not handed it."""
+    return st.session_state["session"]
 
 
 def flash(message: str) -> None:

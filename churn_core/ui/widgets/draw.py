@@ -1,6 +1,7 @@
 """Tables, charts, figures and tabs, drawn the same way on every page."""
 
 from collections.abc import Collection, Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -9,9 +10,10 @@ import streamlit as st
 from churn_core.data import export
 from churn_core.data.prepare import Prepared
 from churn_core.report import columns
-from churn_core.ui.shell.session import Session, acting
+from churn_core.ui.shell.session import Session, current
 from churn_core.ui.widgets.text import plain
 from churn_core.workflows.actor import Right
+from churn_core.workflows.operate import downloads
 from churn_core.workflows.retain import customers
 from churn_core.workspace import labels
 
@@ -148,8 +150,11 @@ def file(
 
     A file that names no customer needs no right: pass ``None``.
     """
-    if right and (refusal := acting().refusal(right)):
+    session = current()
+    if right and (refusal := session.actor.refusal(right)):
         content, options = b"", options | {"disabled": True, "help": plain(refusal)}
+    elif right:
+        content = partial(downloads.make, session.workspace, name, content, right, session.actor)
     mime = {"csv": "text/csv", "html": "text/html"}.get(
         name.rpartition(".")[2], "application/octet-stream"
     )

@@ -43,5 +43,4 @@ def backup_bytes(workspace: Workspace, actor: Actor) -> bytes:
     """The whole workspace as a zip file, for a download."""
     actor.require(Right.ADMINISTER)
     backup.write(workspace, stream := io.BytesIO())
-    workspace.log(actor.name, "Downloaded a backup of the workspace")
     return stream.getvalue()
