@@ -3,6 +3,7 @@
 from datetime import date, timedelta
 
 import numpy as np
+import pandas as pd
 
 from churn_core.data.options import Choices, Shape
 from churn_core.data.roles.history import History
@@ -16,6 +17,7 @@ from churn_core.history.queries import BUCKETS
 _ROUND_DAYS = (7, 14, 21, 28, 45, 60, 90, 120, 180, 270, 365)
 _SUBSCRIPTION_WINDOW = 90
 _GAP_CUSTOMERS = 50_000
+_MOST_COMING_BACK = 1 / 3
 
 
 def last_day(log: Log, relation: str, shape: Shape, as_of: date | None) -> date:
@@ -105,7 +107,7 @@ def _too_short(history: History, span: int) -> str:
 
 
 def _with_silences(history: History, log: Log, as_of: date, choices: Choices) -> History:
-    """Propose a window that nine gaps in ten fit into, and see what a silence that long means."""
+    """Propose the window and the active days from the gaps between each customer's orders."""
     buckets = max(1, min(BUCKETS, BUCKETS * _GAP_CUSTOMERS // history.customers))
     silences = log.query(f"""
         SELECT gap, {day_number(as_of)} - day AS observed, COUNT(*) AS times FROM (
@@ -121,13 +123,25 @@ def _with_silences(history: History, log: Log, as_of: date, choices: Choices) ->
     median, long, longest = np.quantile(
         gaps.gap, [0.5, 0.9, 0.99], weights=gaps.times, method="inverted_cdf"
     )
-    span = silences.observed.max()
-    window = choices.window_days or min(_at_least(max(long, 3 * median)), _at_most(span / 4))
+    window = choices.window_days or _proposed_window(silences, max(long, 3 * median))
     active = choices.history.active_days or int(np.clip(_at_least(longest), window, 4 * window))
-    # Only silences that could be watched for a second window are counted.
-    silent = silences[~(silences.gap <= window) & (silences.observed >= 2 * window)]
-    came_back = np.average(silent.gap.notna(), weights=silent.times) if len(silent) else None
+    came_back = _came_back(silences, window)
     return history.with_changes(window_days=window, active_days=active, came_back=came_back)
+
+
+def _proposed_window(silences: pd.DataFrame, long_gap: float) -> int:
+    """At least a long gap, and up to twice that if a silence then means that most have gone."""
+    longest = _at_most(silences.observed.max() / 4)
+    shortest = min(_at_least(long_gap), longest)
+    tried = [days for days in _ROUND_DAYS if shortest <= days <= min(longest, 2 * shortest)]
+    final = (days for days in tried if (_came_back(silences, days) or 0) <= _MOST_COMING_BACK)
+    return next(final, shortest)
+
+
+def _came_back(silences: pd.DataFrame, window: int) -> float | None:
+    """Of the silences that reached the window, and could be watched for a second, those ended."""
+    silent = silences[~(silences.gap <= window) & (silences.observed >= 2 * window)]
+    return float(np.average(silent.gap.notna(), weights=silent.times)) if len(silent) else None
 
 
 def _at_least(days: float) -> int:

@@ -22,6 +22,7 @@ from churn_core.history import cells, columns, words
 from churn_core.history.periods import period_numbers
 
 _FEWEST_CUSTOMERS = 10
+_FEWEST_PLAN_CHANGES = 5
 # The share of rows that must be a customer's further date. A churn column raises the bar.
 _REPEATS, _REPEATS_WITH_TARGET = 0.05, 0.2
 _PERIODS = {1: (1, 1), 7: (7, 7), 14: (14, 14), 30: (28, 31), 91: (89, 92), 365: (365, 366)}
@@ -141,7 +142,7 @@ class _Guess:
         if claim < 3 and not named_by_user and says(words.ONCE, self.date):
             return "customers"
         needed = _REPEATS_WITH_TARGET if outcome else _REPEATS
-        if self.repeats.get(self.date, 0) < needed and not given.date:
+        if self.repeats.get(self.date, 0) < needed and not given.date and not self._changes_plan():
             return "customers"
         if not given.date and self._holds_spells() and (claim > 2 or named_by_user):
             # Naming the column that says who left asks for each row to be a customer.
@@ -216,8 +217,19 @@ class _Guess:
         later = says(f"{words.AFTERWARDS}|{words.END}", name)
         return self.repeats[name] >= _REPEATS, not later, says(words.HAPPENED, name)
 
+    def _changes_plan(self) -> bool:
+        """Whether the customers who recur mostly start again just as their last row ends."""
+        if not self.start or not self.end or kind_of(self.table[self.end]) != "date":
+            return False
+        rows = self.table[[self.start, self.end]].sort_values(self.start)
+        following = rows[self.start].groupby(self.ids).shift(-1).dropna()
+        seamless = (following - rows[self.end][following.index]).dt.days.between(0, 1)
+        return bool(seamless.sum() >= _FEWEST_PLAN_CHANGES and seamless.mean() > 0.5)
+
     def _holds_spells(self) -> bool:
         """Rows with a start and an end, such as subscriptions, and not orders that were closed."""
+        if self._changes_plan() and not self._is_panel():
+            return True
         if not self.start or not self.end or self.repeats.get(self.start, 0) < _REPEATS:
             return False
         if kind_of(self.table[self.end]) != "date":

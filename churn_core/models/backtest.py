@@ -50,6 +50,8 @@ class Backtest(Value):
         tested = count(len(self.periods), "later period")
         rule = f'the simple rule "{self.best_rule.replace("_", " ")}"'
         outcome = f"beats {rule}" if self.beats_rule else f"does not beat {rule}"
+        if not self.beats_rule and self.gain > 0:
+            outcome += " by more than noise"
         return (
             f"On {tested}, the model {outcome}: ROC-AUC {self.roc_auc:.3f} against "
             f"{self.roc_auc - self.gain:.3f} (difference {signed(self.gain_low)} to "

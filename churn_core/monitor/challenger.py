@@ -3,10 +3,10 @@
 from typing import Literal, Self
 
 import numpy as np
-import pandas as pd
 
 from churn_core._types import Array, Value
 from churn_core.data.summaries.intervals import Z95
+from churn_core.models.evaluation.clustered import placements
 
 Outcome = Literal["better", "worse", "level"]
 
@@ -22,7 +22,7 @@ class Gain(Value):
     @classmethod
     def in_ranking(cls, y: Array, in_use: Array, challenger: Array) -> Self:
         """By ROC-AUC, with DeLong's error for two models scored on the same customers."""
-        old, new = _placements(y, in_use), _placements(y, challenger)
+        old, new = placements(y, in_use), placements(y, challenger)
         moved, left = new - old, y == 1
         variance = sum(moved[side].var(ddof=1) / side.sum() for side in (left, ~left))
         return cls(
@@ -55,11 +55,3 @@ class Gain(Value):
         if abs(self.size) <= Z95 * self.error:
             return "level"
         return "better" if self.size > 0 else "worse"
-
-
-def _placements(y: Array, scores: Array) -> Array:
-    """For each customer, the share of the other class that they are rightly ordered against."""
-    ranks = pd.Series(scores).rank()
-    others_below = (ranks - pd.Series(scores).groupby(y).rank()).to_numpy()
-    left = y == 1
-    return np.where(left, others_below / (~left).sum(), 1 - others_below / left.sum())

@@ -112,6 +112,15 @@ COLUMNS = {
     "a": Column("Cell"),
     "b": Column("Against"),
     "band": Column("Group"),
+    "as_of": Column("As of"),
+    "predicted_rate": Column("Predicted rate", "percent", "The mean risk on that date."),
+    "correction": Column("Level corrected for"),
+    "recency_roc_auc": Column("Recency", "score", "ROC-AUC of days since the last order."),
+    "order_count_roc_auc": Column("Order count", "score", "ROC-AUC of orders in four windows."),
+    "newest_first_roc_auc": Column("Newest first", "score", "ROC-AUC of time as a customer."),
+    "best_single_column_roc_auc": Column(
+        "Best single column", "score", "ROC-AUC of the number that did best on earlier dates."
+    ),
     "time_utc": Column("Time (UTC)"),
 }
 _BY_FORM: dict[Form, str] = {

@@ -7,6 +7,7 @@ from churn_core.data.options import ReadOptions
 from churn_core.data.sources.frame import Frame
 from churn_core.history import sources
 from churn_core.workflows.actor import Actor
+from churn_core.workflows.build import promote, renew
 from churn_core.workflows.operate import batch_upload
 from churn_core.workflows.operate.score import BatchSource
 from churn_core.workflows.population import Population
@@ -102,3 +103,12 @@ def test_slips_in_the_weekly_upload_are_caught(orders, workspace):
     known = april[april.customer_id.isin(orders.customer_id[orders.order_date <= TRAINED])]
     without_zeros = preview(workspace, known.astype({"customer_id": int})).people
     assert list(without_zeros.ids) == list(preview(workspace, known).people.ids)
+
+
+def test_retraining_compares_both_versions_on_a_period_that_neither_saw(orders, workspace):
+    churn_core.train(orders[orders.order_date > "2024-10-01"], window_days=60, **QUICK)
+    people = upload(workspace, orders[orders.order_date > TRAINED])
+    new = renew.retrain(people.stored, people.batch, 60, Actor.local())
+    assert (str(new.roles.as_of), new.roles.window_days) == ("2025-06-30", 60)
+    assert "active on 2025-05-01" in promote.review(new, people.stored).verdict
+    assert list(Population.current(new).ids[Population.current(new).active]) == list(people.ids)

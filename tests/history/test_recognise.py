@@ -45,6 +45,10 @@ def test_a_few_repeated_ids_or_one_spell_each_are_still_customers(accounts):
     assert churn_core.inspect(table)["shape"] == "customers"
     again = table.head(15).assign(start_date=pd.Timestamp("2025-01-01"))
     assert churn_core.inspect(pd.concat([table, again]))["shape"] == "customers"
+    plans = accounts[0][accounts[0].account_id.isin(table.account_id[:40])]
+    some_change_plan = pd.concat([plans, table[40:]]).drop(columns=["churn", "subscription_id"])
+    some_change_plan = some_change_plan.rename(columns={"end_date": "cancelled_at"})
+    assert churn_core.inspect(some_change_plan)["shape"] == "subscriptions"
 
 
 @pytest.mark.parametrize(

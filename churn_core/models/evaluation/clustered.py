@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from churn_core._types import Array
 
@@ -26,12 +27,10 @@ class MeanAuc:
         aucs, influence = [], np.zeros(customers)
         for y, scores, groups in periods:
             left = y == 1
-            placements = np.empty(len(y))
-            placements[left] = _share_below(scores[~left], scores[left])
-            placements[~left] = 1 - _share_below(scores[left], scores[~left])
-            aucs.append(placements[left].mean())
+            placed = placements(y, scores)
+            aucs.append(placed[left].mean())
             sizes = np.where(left, left.sum(), (~left).sum())
-            influence += np.bincount(groups, (placements - aucs[-1]) / sizes, customers)
+            influence += np.bincount(groups, (placed - aucs[-1]) / sizes, customers)
         return cls(float(np.mean(aucs)), influence / len(periods))
 
     @property
@@ -43,8 +42,9 @@ class MeanAuc:
         return type(self)(self.value - other.value, self.influence - other.influence)
 
 
-def _share_below(others: Array, scores: Array) -> Array:
-    """For each score, the share of the others that are lower; a tie counts half."""
-    ordered = np.sort(others)
-    below = np.searchsorted(ordered, scores, "left") + np.searchsorted(ordered, scores, "right")
-    return below / (2 * len(ordered))
+def placements(y: Array, scores: Array) -> Array:
+    """For each customer, the share of the other class that they are rightly ordered against."""
+    ranks = pd.Series(scores).rank()
+    others_below = (ranks - pd.Series(scores).groupby(y).rank()).to_numpy()
+    left = y == 1
+    return np.where(left, others_below / (~left).sum(), 1 - others_below / left.sum())

@@ -27,6 +27,7 @@ def show(session: Session, batch: Batch) -> None:
             placeholder="7 for a week",
             key=f"days-{batch.id}",
             width=330,
+            disabled=model.roles.history is not None,
         )
         ready = days is not None and renew.can_learn_from(batch)
         for kind, tooltip in _KINDS.items():

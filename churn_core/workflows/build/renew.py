@@ -16,7 +16,7 @@ from churn_core.data.sources.frame import Frame
 from churn_core.models.evaluation import splits
 from churn_core.monitor.challenger import Gain
 from churn_core.workflows.actor import Actor, Right
-from churn_core.workflows.build import forecasts, promote, train
+from churn_core.workflows.build import forecasts, promote, renew_history, train
 from churn_core.workflows.build.summary import summarise
 from churn_core.workflows.operate import background
 from churn_core.workflows.operate.batch_sequence import shift_dates
@@ -39,6 +39,8 @@ def can_learn_from(batch: Batch) -> bool:
 
 def days_observed(stored: StoredModel, batch: Batch) -> int | None:
     """The days between the customer list before this batch and the batch, if both are dated."""
+    if stored.roles.history:
+        return stored.roles.history.window_days
     earlier = {other.id: other.summary.as_of for other in batches.of_dataset(stored.dataset)}
     start, end = earlier.get(batch.summary.previous or "", stored.roles.as_of), batch.summary.as_of
     return (end - start).days if start and end and end > start else None
@@ -95,6 +97,8 @@ def retrain(
     They replace those customers' old rows. ``days`` is the period over which they arose.
     """
     actor.require(Right.BUILD_MODELS)
+    if history := stored.roles.history:
+        return renew_history.retrain(stored, history, batch, actor, progress)
     progress(0, "Adding the new outcomes to the training file")
     old, table = stored.dataset, _with_new_outcomes(stored, batch)
     followed = len(old.prepared.table) + batch.summary.observed - len(table)
