@@ -11,6 +11,7 @@ from churn_core.jobs import queue
 from churn_core.models.model import TrainSettings
 from churn_core.workflows.build import promote, refit, renew, study, train
 from churn_core.workflows.operate import background, demo
+from churn_core.workflows.retain import uplift
 from churn_core.workflows.understand import drivers
 from churn_core.workspace import datasets, models
 from churn_core.workspace.drafts import own_temporary_files
@@ -30,6 +31,9 @@ def perform(workspace: Workspace, job: queue.Job, progress: Progress) -> StoredM
         trained = train.train(dataset, payload["name"], settings, actor, progress)
         promote.promote_unless_worse(trained, actor)
         return trained
+    if job.kind == "uplift":
+        uplift.perform(dataset, payload, actor, progress)
+        return None
     if job.kind == "study":
         study.complete(dataset, job.subject, progress)
         return None

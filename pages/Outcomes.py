@@ -3,7 +3,7 @@
 import streamlit as st
 
 from churn_core.ui.shell import frame
-from churn_core.ui.views import call_form, call_queue, outcome_import
+from churn_core.ui.views import call_form, call_queue, outcome_import, uplift
 from churn_core.ui.views import outcomes as tabs
 from churn_core.ui.widgets import draw
 from churn_core.ui.widgets.text import answer
@@ -16,6 +16,11 @@ stored = {campaign.name: campaign for campaign in campaigns.of_dataset(session.d
 if not stored:
     st.info("There is no campaign yet. Start one, with a control group, to measure what calls do.")
     frame.link("Worklist", "Start a campaign")
+    if not only_own(session.actor):
+        heading = st.container()
+        verdict = uplift.show(session, None)
+        with heading:
+            answer(verdict or uplift.TAB)
     st.stop()
 
 agent = only_own(session.actor)
@@ -28,10 +33,16 @@ result = outcomes.measure([campaign] if campaign else list(stored.values()))
 
 labels = ["Next call", "Call queue"]
 if not agent:
-    labels = ["Effect", *labels, "Import outcomes", "Change log"]
+    labels = ["Effect", uplift.TAB, *labels, "Import outcomes", "Change log"]
+tab = draw.tabs(*labels, key="outcomes-tab") if campaign else "Effect"
+if tab == uplift.TAB:
+    verdict = uplift.show(session, campaign)
+    with top:
+        answer(verdict or result.verdict)
+    st.stop()
+if not agent:
     with top:
         answer(result.verdict)
-tab = draw.tabs(*labels, key="outcomes-tab") if campaign else "Effect"
 if tab == "Effect" or campaign is None:
     tabs.effect(session, result)
 elif tab == "Next call":

@@ -66,6 +66,11 @@ class Assumptions(Value):
             return f"margin over {number(self.months)} months"
         return "placeholder value" if self.placeholder else "customer value"
 
+    @property
+    def at_risk_label(self) -> str:
+        """The name of the sum of risk × value."""
+        return "Margin at risk" if self.source in ("lifetime", "monthly") else "Value at risk"
+
     def describe_value(self, currency: str) -> str:
         """Completes "A customer who stays is worth"."""
         if self.source == "figure":

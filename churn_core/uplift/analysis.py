@@ -8,6 +8,8 @@ import pandas as pd
 
 from churn_core._types import Array, Progress, silent
 from churn_core.data.findings import Finding
+from churn_core.data.labels import Labels
+from churn_core.data.labels.proposals import propose
 from churn_core.data.parsing.levels import match_levels
 from churn_core.data.roles import Roles
 from churn_core.data.roles.target import UNLABELLED, as_levels
@@ -115,6 +117,9 @@ def analyse(trial: Trial, seed: int = 0, progress: Progress = silent) -> Analysi
     fitted = learner.fit(experiment, inputs.categorical, seed, progress)
     folds = np.full(len(trial.table), NEW, np.int8)
     folds[rows] = fitted.folds
-    shown = evidence.weigh(experiment, fitted, inputs.features, findings, screening.largest_gap)
+    labels = Labels(columns=propose(trial.table, trial.roles))
+    shown = evidence.weigh(
+        experiment, fitted, inputs.features, labels, findings, screening.largest_gap
+    )
     threshold = Ranking.of(churned, fitted.risk).best_f1_threshold()
     return Analysis(inputs, fitted.model, threshold, folds, shown)

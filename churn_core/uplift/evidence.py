@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from churn_core._types import Value
 from churn_core.data.findings import Finding
+from churn_core.data.labels import Labels
+from churn_core.data.wording import signed
 from churn_core.models.schema import Feature
 from churn_core.uplift import groups
 from churn_core.uplift.checks import NOT_RANDOM
@@ -26,14 +28,31 @@ class ArmEvidence(Value):
     harmed: Group | None
 
     @property
+    def title(self) -> str:
+        """The subject of a sentence. A campaign without offers has the one arm "contact"."""
+        return "The contact" if self.name == "contact" else f'"{self.name}"'
+
+    @property
+    def harm(self) -> str | None:
+        """Who was driven away, if anyone clearly was."""
+        if worst := next((g for g in reversed(self.groups) if g.effect.high < 0), None):
+            return f"Where {worst.description}, it lost {per_hundred(worst.effect)}."
+        if self.harmed:
+            return (
+                f"Among the {self.harmed.share:.0%} whom it was expected to put off, it lost "
+                f"{per_hundred(self.harmed.effect)}."
+            )
+        return None
+
+    @property
     def verdict(self) -> str:
         effect = self.effect
         if effect.low > 0:
-            return f'"{self.name}" kept {per_hundred(effect)}.'
+            return f"{self.title} kept {per_hundred(effect)}."
         if effect.high < 0:
-            return f'"{self.name}" drove customers away: it lost {per_hundred(effect)}.'
+            return f"{self.title} drove customers away: it lost {per_hundred(effect)}."
         return (
-            f'"{self.name}" made no clear difference overall: between {-100 * effect.low:.1f} '
+            f"{self.title} made no clear difference overall: between {-100 * effect.low:.1f} "
             f"lost and {100 * effect.high:.1f} kept, in every 100 customers."
         )
 
@@ -55,13 +74,16 @@ class Evidence(Value):
         return any(arm.targeting_helps for arm in self.arms)
 
     @property
-    def best(self) -> ArmEvidence:
-        """The arm with the largest average effect."""
+    def leading(self) -> ArmEvidence:
+        """The arm that gains most from targeting or, if none does, has the largest effect."""
+        if self.targeting_helps:
+            return max(self.arms, key=lambda arm: (arm.targeting_helps, arm.qini.area))
         return max(self.arms, key=lambda arm: arm.effect.size)
 
     @property
     def verdict(self) -> str:
         """Whether to target, and whom."""
+        arm = self.leading
         if not self.randomised:
             return (
                 "These groups do not look like a random draw, so the differences between them "
@@ -69,15 +91,14 @@ class Evidence(Value):
             )
         if not self.targeting_helps:
             return (
-                "Choosing whom to contact by their expected response did no better than choosing "
-                f"at random, so plan with the average effect. {self.best.verdict}"
+                "Picking whom to contact did not clearly beat a random choice, so plan with the "
+                f"average effect: {signed(100 * arm.effect.size, 1)} kept in every 100."
             )
-        arm = max(self.arms, key=lambda arm: (arm.targeting_helps, arm.qini.area))
         if not arm.groups:
-            return f'"{arm.name}" works better for some customers, and the model can pick them out.'
+            return f"{arm.title} works better for some customers, and the model can pick them out."
         top = arm.groups[0]
         return (
-            f'"{arm.name}" worked best where {top.description}: {100 * top.effect.size:.1f} more '
+            f"{arm.title} worked best where {top.description}: {100 * top.effect.size:.1f} more "
             f"in every 100 stayed, against {100 * arm.effect.size:.1f} overall."
         )
 
@@ -95,6 +116,7 @@ def weigh(
     experiment: Experiment,
     fitted: Fitted,
     features: Sequence[Feature],
+    labels: Labels,
     findings: Sequence[Finding],
     largest_imbalance: float,
 ) -> Evidence:
@@ -115,7 +137,7 @@ def weigh(
                 effect=effect,
                 qini=curve,
                 targeting_helps=helps,
-                groups=groups.responding(unseen, X, features) if helps else (),
+                groups=groups.responding(unseen, X, features, labels) if helps else (),
                 harmed=groups.harmed(unseen) if helps else None,
             )
         )

@@ -1,12 +1,15 @@
 """The customers whom an action helps or harms, in a few plain groups."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
 
 from churn_core._types import Array, Value
+from churn_core.data.labels import Labels
+from churn_core.explain.reasons import shown_value
 from churn_core.models.encoding import level_terms
 from churn_core.models.schema import Feature
 from churn_core.uplift.experiment import Effect
@@ -23,15 +26,17 @@ class Group(Value):
     effect: Effect
 
 
-def responding(unseen: Unseen, X: Array, features: Sequence[Feature]) -> tuple[Group, ...]:
+def responding(
+    unseen: Unseen, X: Array, features: Sequence[Feature], labels: Labels
+) -> tuple[Group, ...]:
     """Up to four groups that sum up the model, each with its measured effect, the best first.
 
     The intervals hold for all the groups together.
     """
     from sklearn.tree import DecisionTreeRegressor
 
-    questions = list(_questions(X, features))
-    answers = np.column_stack([answer for _, answer, _ in questions])
+    questions = list(_questions(X, features, labels))
+    answers = np.column_stack([question.answers for question in questions])
     summary = DecisionTreeRegressor(
         max_depth=2,
         min_samples_leaf=_SMALLEST_SHARE,
@@ -56,48 +61,55 @@ def _measure(unseen: Unseen, description: str, rows: Array, z: float) -> Group |
     return Group(description=description, customers=rows.sum(), share=rows.mean(), effect=effect)
 
 
-Question = tuple[Feature, Array, float | None]
+@dataclass(frozen=True)
+class _Question:
+    """What a tree can ask about: a number, or one ``level`` as a yes or a no."""
+
+    feature: Feature
+    labels: Labels
+    answers: Array
+    level: float | None = None
+
+    def condition(self, side: Array, upper: bool) -> str:
+        """What holds for the rows on one side of a split."""
+        name = self.labels.name(self.feature.name)
+        if self.level is not None:
+            return f"{name} is {'' if upper else 'not '}{self._shown(self.level)}"
+        known = self.answers[side & ~np.isnan(self.answers)]
+        if not len(known):
+            return f"{name} is blank"
+        limit = self._shown(known.min() if upper else known.max())
+        if known.min() < known.max():
+            limit = f"at least {limit}" if upper else f"at most {limit}"
+        return f"{name} is {limit}{' or blank' if len(known) < side.sum() else ''}"
+
+    def _shown(self, value: float) -> str:
+        return shown_value(self.labels, self.feature, value)
 
 
-def _questions(X: Array, features: Sequence[Feature]) -> Iterator[Question]:
-    """What a tree can ask about: each number, and each level as a yes or a no."""
+def _questions(X: Array, features: Sequence[Feature], labels: Labels) -> Iterator[_Question]:
     for column, feature in enumerate(features):
         values = X[:, column]
-        if feature.categorical:
-            for term in level_terms(column, values):
-                if term.level is not None:
-                    yield feature, values == term.level, term.level
-        else:
-            yield feature, values, None
+        if not feature.categorical:
+            yield _Question(feature, labels, values)
+            continue
+        for term in level_terms(column, values):
+            if term.level is not None:
+                yield _Question(feature, labels, values == term.level, term.level)
 
 
 def _leaves(
-    tree: Any, node: int, rows: Array, questions: list[Question]
+    tree: Any, node: int, rows: Array, questions: list[_Question]
 ) -> Iterator[tuple[list[str], Array]]:
     """The conditions on the way to each leaf, and the rows that meet them."""
     if tree.children_left[node] < 0:
         yield [], rows
         return
     question = questions[tree.feature[node]]
-    values = question[1].astype(np.float32)
-    lower = np.where(
-        np.isnan(values), tree.missing_go_to_left[node], values <= tree.threshold[node]
-    )
+    values = question.answers.astype(np.float32)
+    below = values <= tree.threshold[node]
+    lower = np.where(np.isnan(values), bool(tree.missing_go_to_left[node]), below)
     for child, upper in ((tree.children_left[node], False), (tree.children_right[node], True)):
         side = rows & (lower != upper)
         for words, members in _leaves(tree, child, side, questions):
-            yield [_condition(question, side, upper), *words], members
-
-
-def _condition(question: Question, side: Array, upper: bool) -> str:
-    feature, values, level = question
-    if level is not None:
-        return f"{feature.name} is {'' if upper else 'not '}{feature.show(level)}"
-    known = values[side & ~np.isnan(values)]
-    if not len(known):
-        return f"{feature.name} is blank"
-    bound = known.min() if upper else known.max()
-    limit = "" if known.min() == known.max() else "at least " if upper else "at most "
-    blank = " or blank" if len(known) < side.sum() else ""
-
-    return f"{feature.name} is {limit}{feature.show(bound)}{blank}"
+            yield [question.condition(side, upper), *words], members

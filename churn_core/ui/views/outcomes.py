@@ -67,6 +67,7 @@ def _caveats(session: Session, result: outcomes.Result) -> Iterator[str]:
         f"{contact.customers + contact.missing:,} in the contact group and {control.customers:,} "
         f"of {control.customers + control.missing:,} in the control group."
     )
+    yield result.assumptions.basis(session.preferences.currency)
     if result.disputed:
         yield (
             f"For {count(result.disputed, 'customer')}, a later file contradicts the outcome that "

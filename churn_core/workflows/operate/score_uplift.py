@@ -11,6 +11,8 @@ from churn_core.data.findings import Finding, found
 from churn_core.data.roles import ROW
 from churn_core.explain.reasons import statement
 from churn_core.workflows.operate.score import BatchSource
+from churn_core.workflows.retain import contact
+from churn_core.workspace import datasets
 from churn_core.workspace.uplift import StoredUplift
 
 
@@ -24,6 +26,7 @@ class UpliftScoring:
         self._file = BatchReader(
             batch_source.source, batch_source.options, stored.prepared, inputs.names, keys
         )
+        self._rule = _contact_rule(stored)
         self.rows = 0
 
     def blocks(self) -> Iterator[pd.DataFrame]:
@@ -36,6 +39,9 @@ class UpliftScoring:
             scores = scores.assign(**self._scores(*stored.model.predict(X, folds)))
             if self._reasons:
                 scores = scores.assign(**self._worded(X, stored.model.pushes(X, folds)))
+            if self._rule and inputs.roles.id in table.columns:
+                barred = self._rule.reasons(table[inputs.roles.id])
+                scores = contact.marked(scores, barred, np.zeros(len(table), bool))
             self.rows += len(table)
             yield scores
 
@@ -68,3 +74,13 @@ class UpliftScoring:
         if len(arms) > 1:
             scores |= {f"uplift_{arm}": own for arm, own in zip(arms, uplift.T, strict=True)}
         return scores
+
+
+def _contact_rule(stored: StoredUplift) -> contact.Rule | None:
+    """Who may be contacted, for a model that belongs with a dataset."""
+    for key in reversed(datasets.names(stored.workspace)):
+        if (
+            dataset := datasets.load(stored.workspace, key)
+        ).lineage == stored.summary.origin.lineage:
+            return contact.Rule.now(dataset)
+    return None

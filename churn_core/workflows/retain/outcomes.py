@@ -17,6 +17,8 @@ from churn_core.workspace.campaigns import CONTACT, CONTROL, Campaign, as_listed
 
 @dataclass(frozen=True)
 class Result:
+    """``assumptions`` are those that the latest of the campaigns was listed under."""
+
     contact: Arm
     control: Arm
     effect: Effect | None
@@ -29,6 +31,7 @@ class Result:
     recorded_value: float | None
     acceptance: pd.DataFrame
     disputed: int
+    assumptions: Assumptions
 
     @property
     def saved(self) -> float | None:
@@ -79,6 +82,7 @@ class Result:
 
     def as_assumptions(self, assumptions: Assumptions) -> Assumptions:
         """The effect gives only the product; acceptance splits it where it can account for it."""
+        assumptions = assumptions.with_changes(uplift=None)
         saves = self.effect.save_rate if self.effect else assumptions.save_rate
         accepted = self.accepted_share
         if not accepted or accepted < saves:
@@ -117,6 +121,9 @@ def summarise(campaigns: Sequence[Campaign], tables: Sequence[pd.DataFrame]) -> 
     listed = as_listed(members)
     own = members.arm == CONTACT
     saves = np.repeat([c.terms.assumptions.save_rate for c in campaigns], list(map(len, tables)))
+    falls = listed.churn_probability * saves
+    if "uplift" in listed:
+        falls = listed.uplift.fillna(falls)
     asked = own & members.accepted.notna()
     codes, actions = pd.factorize(listed.action[asked])
     return Result(
@@ -124,7 +131,7 @@ def summarise(campaigns: Sequence[Campaign], tables: Sequence[pd.DataFrame]) -> 
         effect=effect.pooled([_arms(table) for table in tables]),
         detectable=effect.detectable(listed.churn_probability.mean(), list(map(_sizes, tables))),
         read_out=max(campaign.terms.read_out for campaign in campaigns),
-        expected_saves=float((listed.churn_probability * saves)[own].sum()),
+        expected_saves=float(falls[own].sum()),
         expected_net=float(listed.expected_net_value[own].sum()),
         contacted_value=float(listed.customer_value[own & members.churned.notna()].sum()),
         spent=float(listed.cost[own & (members.contacted != 0)].sum()),
@@ -135,6 +142,7 @@ def summarise(campaigns: Sequence[Campaign], tables: Sequence[pd.DataFrame]) -> 
             bands.Bands(codes, list(actions)), members.accepted[asked].to_numpy()
         ),
         disputed=int(members.disputed.sum()),
+        assumptions=campaigns[0].terms.assumptions,
     )
 
 

@@ -1,6 +1,7 @@
 """Learning whom an action keeps, from an uploaded experiment or from a campaign."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from churn_core.workflows.actor import Actor, Right
 from churn_core.workflows.operate import background
 from churn_core.workflows.retain import experiment_table
 from churn_core.workspace import campaigns, models, uplift
-from churn_core.workspace.campaigns import CONTROL
+from churn_core.workspace.campaigns import CONTROL, Campaign
 from churn_core.workspace.datasets import Dataset
 from churn_core.workspace.store import Workspace
 from churn_core.workspace.uplift import Origin, StoredUplift
@@ -119,17 +120,29 @@ def _drawn(arm: pd.Series, propensity: Array) -> Assignment:
     return Assignment(codes, arms, np.broadcast_to(chances, (len(arm), len(arms))))
 
 
-def submit(dataset: Dataset, name: str, actor: Actor, **experiment: Any) -> int:
-    """Learn in the background, from a ``campaign``, or from an ``upload`` with its ``design``."""
+def submit_campaign(dataset: Dataset, campaign: Campaign, actor: Actor) -> int:
+    """Learn from a campaign in the background, under its name. Returns the job."""
+    taken = models.exists(dataset.workspace, campaign.name)
+    name = f"{campaign.name} (uplift)" if taken else campaign.name
+    return _submit(dataset, name, actor, campaign=campaign.name)
+
+
+def submit_upload(dataset: Dataset, upload: Path, design: Design, name: str, actor: Actor) -> int:
+    """Learn from a stored upload in the background. Returns the job."""
+    path = upload.relative_to(dataset.workspace.root).as_posix()
+    return _submit(dataset, name, actor, upload=path, design=design.model_dump(mode="json"))
+
+
+def _submit(dataset: Dataset, name: str, actor: Actor, **experiment: Any) -> int:
     name = check_name(dataset.workspace, name)
-    title = f"Learning for whom it worked in {name}"
+    title = f"Learning from {name}"
     return background.submit(
         dataset.workspace, actor, "uplift", title, dataset.id, name=name, **experiment
     )
 
 
 def perform(dataset: Dataset, order: dict[str, Any], actor: Actor, progress: Progress) -> None:
-    """Do what ``submit`` asked for."""
+    """Do the job that was submitted."""
     workspace = dataset.workspace
     if "campaign" in order:
         material = from_campaign(workspace, order["campaign"])
@@ -154,6 +167,13 @@ def learn(
     stored = uplift.save(workspace, name, analysis, material.trial.table, material.origin, seed)
     workspace.log(actor.name, f"Learnt {stored.title} from {material.origin.source}")
     return stored
+
+
+def shown_with(dataset: Dataset, campaign: Campaign | None) -> list[StoredUplift]:
+    """What was learnt from this campaign or from a file, the newest first."""
+    wanted = (None, campaign and campaign.name)
+    learnt = uplift.latest(dataset.workspace, dataset.lineage)
+    return [stored for stored in learnt if stored.summary.origin.campaign in wanted]
 
 
 def fitting(dataset: Dataset) -> list[StoredUplift]:
