@@ -27,6 +27,7 @@ from churn_core.workflows.retain import (
     launch,
     outcome_import,
     playbook,
+    uplift,
     worklist,
 )
 from churn_core.workflows.retain.assumptions import saved_assumptions
@@ -121,21 +122,22 @@ def install(workspace: Workspace, name: str, progress: Progress = silent) -> Sto
 
 
 def _simulate_campaign(people: Population) -> None:
-    """Half of those contacted accept, and accepting keeps three in five who would have left."""
+    """Most who are contacted accept a discount, but it keeps only those with a high bill."""
     from churn_core.data.samples import telecom
 
     dataset = people.stored.dataset
-    assumptions = saved_assumptions(dataset).with_changes(capacity=700)
+    assumptions = saved_assumptions(dataset).with_changes(capacity=1500, cost=5)
     request = worklist.request_for(
         dataset, assumptions, playbook.proposed(people.stored)
-    ).with_changes(control=0.4)
+    ).with_changes(control=0.5)
     listed = worklist.build(people, request)
     design = launch.Design(name=CAMPAIGN, read_out=date.today() - timedelta(7))
     campaign = launch.start(listed, Layout(), design, ACTOR)
     members, rng = campaign.members(), np.random.default_rng(0)
     contacted = (members.arm == campaigns.CONTACT).to_numpy()
-    accepted = contacted & (rng.random(len(members)) < 0.5)
-    risk = telecom.generate().true_probability[listed.rows] * np.where(accepted, 0.4, 1)
+    accepted = contacted & (rng.random(len(members)) < 0.7)
+    persuaded = accepted & (people.table["Monthly Charge"].to_numpy()[listed.rows] >= 70)
+    risk = telecom.generate().true_probability[listed.rows] * np.where(persuaded, 0.1, 1)
     simulated = {
         "churned": (rng.random(len(members)) < risk).astype(float),
         "contacted": contacted.astype(float),
@@ -144,3 +146,6 @@ def _simulate_campaign(people: Population) -> None:
     sheet = pd.DataFrame({"customer": members.customer, "status": "reached", **simulated})
     outcome_import.apply(outcome_import.preview(campaign, sheet, "simulated outcomes", None), ACTOR)
     campaign_state.close(campaign, ACTOR)
+    uplift.learn(
+        dataset.workspace, uplift.from_campaign(dataset.workspace, CAMPAIGN), CAMPAIGN, ACTOR
+    )
