@@ -12,7 +12,9 @@ _SCRIPT = """
 import json, pathlib, sys
 import pandas as pd
 from churn_core.models.scorer import Scorer
-scores = Scorer.load(pathlib.Path("model")).probability(pd.read_parquet("rows.parquet"))
+scorer, table = Scorer.load(pathlib.Path("model")), pd.read_parquet("rows.parquet")
+scores = scorer.probability(table)
+scorer.model.shap(scorer.model.spec.inputs.matrix(table[:1]), scorer.known.folds(table[:1]))
 print(json.dumps([scores.tolist(), list(sys.modules)]))
 """
 _NOT_IMPORTED = (
@@ -23,7 +25,9 @@ _NOT_IMPORTED = (
 )  # fmt: skip
 
 
-def test_a_copied_folder_scores_with_no_workspace_and_no_training_code(stored, tmp_path):
+def test_a_copied_folder_scores_and_explains_with_no_workspace_and_no_training_code(
+    stored, tmp_path
+):
     shutil.copytree(stored.folder, tmp_path / "model")
     stored.dataset.prepared.table[:200].to_parquet(tmp_path / "rows.parquet")
     expected = stored.spec.calibrator(stored.rows.score[:200].to_numpy())

@@ -14,6 +14,8 @@ _SPLIT = np.dtype(
         ("threshold", np.float64),
         ("blank_left", np.bool_),
         ("left_leaves", np.uint16),
+        ("right_leaves", np.uint16),
+        ("left_share", np.float64),
     ]
 )
 
@@ -22,7 +24,7 @@ class FlatTrees(NamedTuple):
     """Every split, tree by tree, and each tree's leaf values from left to right.
 
     A row goes right at a split if its value exceeds ``threshold``, which rules out the leaves
-    whose bits are set in ``left_leaves``.
+    whose bits are set in ``left_leaves``. ``left_share`` of its training rows went left.
     """
 
     splits: Array
@@ -54,9 +56,14 @@ def _walk(node: dict[str, Any], tree: int, splits: list[Any], leaves: list[float
     if "leaf_value" in node:
         leaves.append(node["leaf_value"])
         return 1 << (len(leaves) - 1)
-    left = _walk(node["left_child"], tree, splits, leaves)
+    left_child = node["left_child"]
+    left = _walk(left_child, tree, splits, leaves)
+    right = _walk(node["right_child"], tree, splits, leaves)
+    left_share = (
+        left_child.get("leaf_count", left_child.get("internal_count")) / node["internal_count"]
+    )
     threshold = node["threshold"]
     # A split that saw no blank in training reads one as zero.
     blank_left = node["default_left"] if node["missing_type"] == "NaN" else threshold >= 0
-    splits.append((tree, node["split_feature"], threshold, blank_left, left))
-    return left | _walk(node["right_child"], tree, splits, leaves)
+    splits.append((tree, node["split_feature"], threshold, blank_left, left, right, left_share))
+    return left | right

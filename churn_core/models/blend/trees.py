@@ -11,11 +11,14 @@ import numpy as np
 from churn_core._types import Array
 from churn_core.errors import ChurnError
 from churn_core.models.blend.flat_trees import FlatTrees
+from churn_core.models.blend.path_shap import PathShap
 from churn_core.models.blend.quickscorer import QuickScorer
 
 _TEXT = "lightgbm.txt"
 # With fewer rows, finding their patterns costs more than LightGBM's row-by-row walk.
 _ROWS_FOR_PATTERNS = 400
+# With more rows, LightGBM is quicker, once it is imported.
+_MOST_ROWS_BY_PATHS = 10
 
 
 def import_lightgbm() -> Any:
@@ -33,7 +36,7 @@ def import_lightgbm() -> Any:
 @cache
 def _flat_file() -> str:
     """Named for the library's version, so that any other version must first read the text."""
-    return f"flat-{version('lightgbm')}.npz"
+    return f"trees-{version('lightgbm')}.npz"
 
 
 class Trees:
@@ -61,6 +64,10 @@ class Trees:
     def _quick(self) -> QuickScorer | None:
         return QuickScorer(self._flat) if self._flat else None
 
+    @cached_property
+    def _paths(self) -> PathShap | None:
+        return PathShap(self._flat) if self._flat and len(self._flat.splits) else None
+
     def log_odds(self, X: Array) -> Array:
         """LightGBM's raw score of each row."""
         if self._quick:
@@ -73,6 +80,8 @@ class Trees:
         A tree's values depend only on which side of each split a row falls. Small trees have few
         such patterns, so one row stands for all that share its pattern.
         """
+        if len(X) <= _MOST_ROWS_BY_PATHS and self._paths:
+            return np.array([self._paths.values(x) for x in X])
         if len(X) < _ROWS_FOR_PATTERNS or self._flat is None:
             return self._predict(X, pred_contrib=True)
         X, by_column = np.ascontiguousarray(X), np.asfortranarray(X)
@@ -118,7 +127,7 @@ class Trees:
 def _patterns(X: Array, splits: Array) -> tuple[Array, Array]:
     """One row for each way of falling across the splits, and which of those each row is like."""
     pattern = np.zeros(len(X), np.uint16)
-    for _, column, threshold, blank_left, _ in splits.tolist():
+    for _, column, threshold, blank_left, *_ in splits.tolist():
         x = X[:, column]
         goes_right = x > threshold if blank_left else ~(x <= threshold)
         pattern += pattern + goes_right

@@ -99,7 +99,14 @@ def _grow(
 
 @njit(cache=True)
 def _set(
-    node: np.record, start: int, end: int, first: int, last: int, depth: int, total: int, state: int
+    node: np.record,
+    start: int,
+    end: int,
+    first: int,
+    last: int,
+    depth: int,
+    total: int,
+    state: np.uint64,
 ) -> None:
     node.start, node.end, node.first, node.last = start, end, first, last
     node.depth, node.total, node.state = depth, total, state
