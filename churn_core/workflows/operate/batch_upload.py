@@ -15,6 +15,7 @@ from churn_core.workflows.actor import Actor, Right
 from churn_core.workflows.build.train import display_name
 from churn_core.workflows.operate import batch_sequence, history_batches
 from churn_core.workflows.operate.batch_sequence import Placement, is_active
+from churn_core.workflows.operate.sample_guard import refuse_real_customers
 from churn_core.workflows.operate.score import BatchSource
 from churn_core.workflows.population import Population
 from churn_core.workflows.retain import consequences, contact, customers
@@ -73,6 +74,7 @@ def read(stored: StoredModel, batch_source: BatchSource, weekly: Weekly | None) 
         file = BatchReader(source, options, dataset.prepared, needed, dataset.profile.formats)
         table, as_of = file.table(), batch_source.as_of or file.as_of()
         findings = tuple(file.findings())
+    refuse_real_customers(dataset, table, batch_source.source.name)
     summary = batches.Summary(
         rows=len(table),
         as_of=as_of,
