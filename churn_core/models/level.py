@@ -11,9 +11,10 @@ from churn_core.models.calibration import Calibrator
 
 Method = Literal["none", "trend", "season", "season and trend"]
 _YEAR = 365.25
-_FEWEST_TRIALS = 3
-# A method is taken only if its past errors were at most this share of the simpler one's.
-_MUST_GAIN = 0.6
+_FEWEST_TRIALS = 4
+# A method is taken only if its past errors were at most this share of the simpler one's,
+# and smaller by more than the squared log-odds that the sampling of one period can account for.
+_MUST_GAIN, _LEAST_GAIN = 0.6, 0.03
 
 
 class Offset(Value):
@@ -40,8 +41,10 @@ class Level(Value):
         best: Method = "none"
         for method, own in errors.items():
             tried = ~np.isnan(own + errors[best])
-            gains = own[tried].sum() < _MUST_GAIN * errors[best][tried].sum()
-            if tried.sum() >= _FEWEST_TRIALS and gains:
+            if tried.sum() < _FEWEST_TRIALS:
+                continue
+            error, rival = own[tried].mean(), errors[best][tried].mean()
+            if error < min(_MUST_GAIN * rival, rival - _LEAST_GAIN):
                 best = method
         return cls(method=best, offsets=tuple(offsets))
 

@@ -45,7 +45,7 @@ def of_orders(lines, as_of, window, active):
         f"Change in orders on the {window} days before": (ages < window).sum()
         - ((ages >= window) & (ages < 2 * window)).sum(),
         "Lines in the usual order": len(past) / len(ages),
-        "Spend a month": 30 * spend[ages < 365].sum() / np.clip(ages[-1], window, 365),
+        "Spend a month": round(30 * spend[ages < 365].sum() / np.clip(ages[-1], window, 365), 2),
         f"Spend in the last {window} days": spend[ages < window].sum(),
         f"Change in spend on the {window} days before": spend[ages < window].sum()
         - spend[(ages >= window) & (ages < 2 * window)].sum(),

@@ -114,15 +114,13 @@ def _size(history: History) -> list[Feature]:
         return features
     recent, longer = (sql.total_if(within(days), "r.amount") for days in (window, 2 * window))
     year = max(365, history.active_days or 0)
+    monthly = ratio(
+        f"30 * {sql.total_if(within(year), 'r.amount')}",
+        f"GREATEST(LEAST({_AGE}, {year}), {max(window, 30)})",
+    )
     return [
         *features,
-        Feature(
-            MONTHLY_SPEND,
-            ratio(
-                f"30 * {sql.total_if(within(year), 'r.amount')}",
-                f"GREATEST(LEAST({_AGE}, {year}), {max(window, 30)})",
-            ),
-        ),
+        Feature(MONTHLY_SPEND, f"FLOOR(100 * {monthly} + 0.5) / 100"),
         Feature(f"Spend in the last {window} days", recent),
         Feature(f"Change in spend on the {window} days before", f"2 * {recent} - {longer}"),
         Feature("Usual order value", sql.mean_if("1 = 1", "r.amount")),

@@ -51,7 +51,7 @@ def controls(draft: Draft, history: History | None = None) -> None:
         draft.select("A row is", _SHAPES, shape, _history_setter(draft, "shape"))
     with next(cells):
         customer = layout.customer if layout else chosen.id
-        draft.select("Customer id", names, customer, draft.setter("id"))
+        draft.select("Customer id" if layout else "Customer", names, customer, draft.setter("id"))
     for label, role in columns.items():
         optional = role in ("amount", "quantity")
         # A layout calls a subscription's start its date.

@@ -122,6 +122,8 @@ def with_backtest(summary: Summary, fitted: "Fitted") -> Summary:
     if fitted.over_time is None:
         return summary
     backtest, notes = fitted.over_time.backtest, summary.notes
+    if summary.settings.holdout_by:
+        notes = (*notes, "A history is always tested on its last periods: --holdout-by is unused.")
     if backtest is None and summary.settings.holdout:
         notes = (*notes, _UNTESTED)
     elif backtest and fitted.over_time.beats_chance and not backtest.beats_rule:
