@@ -147,13 +147,10 @@ class _Converter:
                 f'In "{self._name}", "{blank}" is blank or unreadable in most rows. '
                 "Check the column, or choose another."
             )
-        for code, skipped, column in (
-            ("rows_without_customer", nameless, self._layout.customer),
-            ("rows_without_date", undated, self._layout.date),
-        ):
+        for skipped, column in ((nameless, self._layout.customer), (undated, self._layout.date)):
             if skipped:
                 message = f'Left out {count(skipped, "row")} of "{self._name}" with no "{column}".'
-                findings.append(found(code, "warning", message, column))
+                findings.append(found("rows_left_out", "warning", message, column))
         if len(set(map(cells.zone_minutes, self._zones))) > 1:
             message = (
                 f'"{self._layout.date}" has the time zones {quoted(sorted(self._zones))}, which '

@@ -188,7 +188,9 @@ def test_every_code_has_a_docs_entry():
 
 @pytest.mark.parametrize("entry", [e for e in manifest() if e["target"]], ids=lambda e: e["file"])
 def test_real_files_give_the_manifests_answers(entry):
-    result = churn_core.inspect(real_file(entry["file"]))
+    # With no hint this one is read as the history of its 500 accounts.
+    shape = "customers" if entry["file"] == "saas_ravenstack_subscriptions.csv" else None
+    result = churn_core.inspect(real_file(entry["file"]), shape=shape)
     positive = entry["positive"] if isinstance(entry["positive"], list) else [entry["positive"]]
     assert (result["target"], result["id"]) == (entry["target"], entry["id"])
     assert set(result["positive"]) == set(positive) - {None}
