@@ -103,15 +103,15 @@ def jobs_done(page):
     return settled(page)
 
 
-def click_cell(page, row):
-    """Tables are drawn on a canvas, so a row's first cell is clicked by its position.
+def click_cell(page, row, x=40):
+    """Tables are drawn on a canvas, so a cell is clicked by its position, ``x`` pixels in.
 
     A hidden copy of the table, kept for screen readers, says when the click has landed.
     """
     grid = page.get_by_test_id("stDataFrame").first
 
     def selected():
-        grid.click(position={"x": 40, "y": 35 * (row + 1.4)})
+        grid.click(position={"x": x, "y": 35 * (row + 1.4)})
         page.wait_for_timeout(1500)
         return grid.locator("td[aria-selected=true]").count()
 

@@ -64,13 +64,15 @@ def test_upload_train_ablate_read_a_card_and_download_scores(browser, workspace,
 
         people = Population(models.find(workspace, "bank"))
         third = people.ids[people.by_risk[2]]
-        click_cell(go_to(page, "Customers"), 2)
+        click_cell(go_to(page, "Customers"), 1, x=180)
+        expect(heading(page)).to_contain_text(people.ids[people.by_risk[1]])
+        page.get_by_test_id("stDataFrame").first.click(position={"x": 40, "y": 35 * 3.4})
         expect(heading(page)).to_contain_text(
             f"{third}: {people.probability[people.by_risk[2]]:.0%} risk"
         )
         expect(page).to_have_url(re.compile(f"customer={third}"))
         assert third in download(page, "Printable card").read_text(encoding="utf-8")
-        expect(open_tab(page, "SHAP").locator(".waterfalllayer")).to_be_visible()
+        expect(open_tab(page, "For analysts").locator(".waterfalllayer")).to_be_visible()
 
         upload(open_tab(page, "Score a file"), save(table[:50].drop(columns="Exited"), "new.csv"))
         scores = pd.read_csv(download(click(page, "Score the file"), "Download the scores"))

@@ -33,7 +33,8 @@ def show(session: Session, people: Population, row: int, barred: str | None) -> 
 
     st.subheader(plain(title), anchor=False)
     lasting = memo(outlook.in_words, people, row)
-    note(cards.meaning(card.probability), overview.time_frame(people), lasting)
+    window = overview.time_frame(people) if people.roles.window_days else None
+    note(cards.meaning(card.probability), window, lasting)
     if barred:
         st.error(plain(action), icon=":material/block:")
     else:

@@ -117,21 +117,24 @@ def _table(session: Session, people: Population, page: Array, columns: list[str]
     else:
         table = customers.listing(people, page, columns)
 
-    def open_card(position: int) -> None:
-        chosen_customer.pick(people, page[position])
-        st.rerun(_CARD)
-
     def on_select() -> None:
         for position, _ in st.session_state[key].selection.cells:
-            open_card(position)
+            chosen_customer.pick(people, page[position])
+            st.rerun(_CARD)
 
-    # The grid holds a selection back for 150 ms, and a button's click not at all.
-    button = {"key": f"{key}-id", "on_click": lambda: open_card(st.session_state[f"{key}-id"].row)}
+    def on_click() -> None:
+        chosen_customer.pick(people, page[st.session_state[f"{key}-id"].row])
+        if not st.session_state[key].selection.cells:
+            st.rerun(_CARD)
+        # Another customer's cell is still marked, which only redrawing the list can undo.
+        st.session_state[key] = {"selection": {"cells": []}}
+
     draw.customer_table(
         session,
         table,
         "Customers by risk",
-        id_button=button,
+        # The grid holds a selection back for 150 ms, and a button's click not at all.
+        id_button={"key": f"{key}-id", "on_click": on_click},
         height=420,
         key=key,
         on_select=on_select,
