@@ -34,6 +34,8 @@ class Later:
     log: Log
     as_of: date
     findings: tuple[Finding, ...] = ()
+    # The export's own last day, which is before ``as_of`` if the stored log goes further.
+    export_ends: date | None = None
 
     @cached_property
     def active(self) -> pd.DataFrame:
@@ -126,7 +128,7 @@ def _read(
 ) -> Later:
     reader, *others = readers
     findings = list(canonical.write_draft(reader, history.log, history.period_days, log).findings)
-    last = definition.last_day(log, DRAFT, history.shape, as_of)
+    last = export_ends = definition.last_day(log, DRAFT, history.shape, as_of)
     rows = f"FROM {DRAFT}"
     if isinstance(log, RemoteLog):
         if extend and isinstance(stored.log, LogFiles) and not _is_whole(log, history):
@@ -144,7 +146,7 @@ def _read(
     findings += _coverage(history, log, last, day)
     if history.shape == "snapshots":
         day = last
-    return Later(history, log, day, tuple(findings))
+    return Later(history, log, day, tuple(findings), export_ends)
 
 
 def _is_whole(log: Log, history: History) -> bool:

@@ -1,7 +1,7 @@
 """Whether a week's list of customers is broken: cut short, doubled or stale."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import timedelta
 
 import numpy as np
 import pandas as pd
@@ -9,11 +9,13 @@ import pandas as pd
 from churn_core._types import Array
 from churn_core.data.findings import Finding, found
 from churn_core.data.ids import IdIndex
+from churn_core.data.roles.as_of import latest_date
 from churn_core.data.wording import count
 
 MOST_MISSING = 0.2
 MOST_REPEATED = 1.2
 MOST_GROWTH = 1.8
+_DATE_SLACK = timedelta(6)
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,6 @@ class CustomerList:
     table: pd.DataFrame
     ids: pd.Series
     active: Array
-    as_of: date | None = None
     tenure: str | None = None
 
     @property
@@ -74,9 +75,11 @@ def swollen(before: CustomerList, now: CustomerList) -> list[Finding]:
 
 
 def stale(before: CustomerList, now: CustomerList) -> list[Finding]:
-    """Older than the list before it, by its date or because its customers have grown younger."""
-    if now.as_of and before.as_of and now.as_of < before.as_of:
-        return [stale_because(f"it is as of {now.as_of}, and the last one as of {before.as_of}")]
+    """Older than the list before it, by its dates or because its customers have grown younger."""
+    was, last = latest_date(before.table), latest_date(now.table)
+    # The latest event may have been that of a customer who has since been removed.
+    if was and last and last < was - _DATE_SLACK:
+        return [stale_because(f"its latest date is {last}, and the last one's was {was}")]
     if now.tenure in now.table and now.tenure in before.table:
         rows = IdIndex(before.ids).find(now.ids[now.active])
         earlier = before.table[now.tenure].to_numpy()[rows[rows >= 0]]

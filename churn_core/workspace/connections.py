@@ -17,6 +17,8 @@ from churn_core.workspace.sources import SavedSource
 
 _VARIABLE = "CHURN_DATABASE_"
 _SECRETS = Path(".streamlit", "secrets.toml")
+# A command that was given a password goes on to query the log that it has just stored.
+_given: dict[str, Address] = {}
 
 
 def named(secrets: Mapping[str, Any] | None = None) -> dict[str, Address]:
@@ -45,9 +47,17 @@ def named(secrets: Mapping[str, Any] | None = None) -> dict[str, Address]:
 def address_of(url: str) -> Address:
     """A URL without a password takes it from the named connection that is otherwise the same."""
     address = Address.parse(url)
+    if address.secrets:
+        _given[address.public] = address
     if address.secrets or address.file:
         return address
     return next((known for known in named().values() if known.same_login(address)), address)
+
+
+def address_again(url: str) -> Address:
+    """As ``address_of``, or else with the password that this process was last given for it."""
+    address = address_of(url)
+    return address if address.secrets else _given.get(address.public, address)
 
 
 def reopen(saved: SavedSource) -> Source:

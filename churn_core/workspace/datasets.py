@@ -151,6 +151,8 @@ def save(workspace: Workspace, prepared: Prepared, origin: Origin) -> Dataset:
         stays_put = False
         if isinstance(prepared, Examples):
             logs.keep(prepared.log, folder / FOLDER)
+            if history := prepared.roles.history:
+                logs.keep_daily(prepared.log, history.log, folder / FOLDER)
             stays_put = isinstance(prepared.log, RemoteLog) or bool(saved and saved.url)
             if not stays_put:
                 _keep_related(origin.source, folder / FOLDER)

@@ -28,6 +28,8 @@ def when_due(
     if not models.is_in_use(stored):
         return None
     past = [run.challenge for run in runs.of_dataset(stored.dataset) if run.challenge]
+    if stored.roles.history:
+        return _on_longer_history(stored, past, actor, progress)
     unlearnt = _unlearnt(stored, past)
     news = _after(unlearnt, past[0].compared_through) if past else unlearnt
     if sum(batch.summary.leavers for batch in news) < ENOUGH_LEAVERS:
@@ -40,13 +42,30 @@ def when_due(
     if compared:
         later = _pooled(stored, compared)
         renew._compare(stored, challenger, later, np.arange(len(later.observed)), Gain.in_ranking)
-    record = Challenge(
+    return challenger, _record(challenger, stored, learnt[-1], unlearnt[-1])
+
+
+def _on_longer_history(
+    stored: StoredModel, past: Sequence[Challenge], actor: Actor, progress: Progress
+) -> tuple[StoredModel, Challenge] | None:
+    """Due once a whole window has closed since the last version was made, to compare them on."""
+    lists = batches.lists(stored.dataset)
+    tried = (batch for batch in lists if past and batch.id == past[0].compared_through)
+    since = max(filter(None, [stored.roles.as_of, *(batch.summary.as_of for batch in tried)]))
+    latest, window = lists[-1], stored.roles.window_days or 0
+    if ((latest.summary.as_of or since) - since).days < window:
+        return None
+    challenger = renew.retrain(stored, latest, window, actor, progress)
+    return challenger, _record(challenger, stored, latest, latest)
+
+
+def _record(challenger: StoredModel, stored: StoredModel, learnt: Batch, last: Batch) -> Challenge:
+    return Challenge(
         model=challenger.title,
         verdict=promote.review(challenger, stored).verdict,
-        learnt_through=learnt[-1].id,
-        compared_through=unlearnt[-1].id,
+        learnt_through=learnt.id,
+        compared_through=last.id,
     )
-    return challenger, record
 
 
 def _unlearnt(stored: StoredModel, past: Sequence[Challenge]) -> list[Batch]:

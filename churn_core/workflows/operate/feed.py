@@ -3,22 +3,29 @@
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from churn_core.data.batch import batch_labels
+from churn_core.data.checks.feed import column_changes
 from churn_core.data.findings import Finding, found
+from churn_core.data.roles.as_of import latest_date
 from churn_core.data.sources.held import Held
+from churn_core.history import daily
+from churn_core.history.log import FOLDER
+from churn_core.history.periods import from_day_number
 from churn_core.monitor import feed as checks
+from churn_core.monitor import log_feed
 from churn_core.monitor.feed import CustomerList
-from churn_core.workflows.operate import batch_upload
+from churn_core.workflows.operate import batch_upload, history_batches
 from churn_core.workflows.operate.batch_upload import Preview, Weekly
-from churn_core.workflows.operate.score import BatchSource
+from churn_core.workflows.operate.score import BatchSource, depends_on_date
 from churn_core.workflows.population import Population
-from churn_core.workspace import batches
+from churn_core.workspace import batches, logs
 from churn_core.workspace.batches import Batch
 from churn_core.workspace.models import StoredModel
 
-# Warnings when a person scores a file and reads them. Nobody is there to read a routine's.
-_BROKEN_COLUMNS = ("column_blank", "column_rescaled")
+if TYPE_CHECKING:
+    from churn_core.history.later import Later
 
 
 @dataclass(frozen=True)
@@ -32,7 +39,7 @@ class Feed:
     @cached_property
     def repeats_current(self) -> bool:
         current = self.current.batch
-        if current is None or current.summary.as_of != self.batch.summary.as_of:
+        if current is None or self.source.as_of not in (None, current.summary.as_of):
             return False
         return self._repeats(current)
 
@@ -47,33 +54,37 @@ class Feed:
     @cached_property
     def objections(self) -> list[Finding]:
         """Why the feed is broken, if it is."""
-        if self.repeats_current:
-            return []
-        columns = [f for f in self.batch.summary.findings if f.code in _BROKEN_COLUMNS]
-        broken = [*self._against_current(), *(f.with_changes(severity="error") for f in columns)]
-        if broken or self.is_first_of_its_kind:
+        if self.source.later:
+            broken = self._of_log(self.source.later)
+        else:
+            broken = [] if self.repeats_current else self._of_list() + self._of_columns()
+        if broken or self.repeats_current or self.is_first_of_its_kind:
             return broken
         questions = self.preview.consequences.questions
         return [found("feed_questioned", "error", question) for question in questions]
 
     @property
     def notes(self) -> list[Finding]:
-        return [f for f in self.batch.summary.findings if f.code not in _BROKEN_COLUMNS]
+        """What reading had to say, less what is among the objections."""
+        said = {(finding.code, finding.column) for finding in self.objections}
+        return [f for f in self.batch.summary.findings if (f.code, f.column) not in said]
 
     @cached_property
     def is_first_of_its_kind(self) -> bool:
         """Whether this is the first feed, and of other customers than the training file has."""
-        return self.current.batch is None and checks.share_known(*self._lists) < 0.5
+        if self.current.batch or self.source.later:
+            return False
+        return checks.share_known(*self._lists) < 0.5
 
     @cached_property
     def _lists(self) -> tuple[CustomerList, CustomerList]:
         before, now = (
-            CustomerList(people.table, people.ids, people.active, people.as_of, people.roles.tenure)
+            CustomerList(people.table, people.ids, people.active, people.roles.tenure)
             for people in (self.current, Population(self.current.stored, self.batch))
         )
         return before, now
 
-    def _against_current(self) -> list[Finding]:
+    def _of_list(self) -> list[Finding]:
         before, now = self._lists
         findings = checks.repeated(before, now)
         if self.is_first_of_its_kind:
@@ -89,6 +100,25 @@ class Feed:
                 checks.stale_because(f"it is the list of {again.created[:10]} again"),
             ]
         return findings + checks.stale(before, now)
+
+    def _of_columns(self) -> list[Finding]:
+        """Against the last list, so that a change once forced through is not refused again."""
+        before, now = self._lists
+        names = self.current.stored.summary.features
+        changes = column_changes(before.table[before.active], now.table[now.active], names)
+        return [finding.with_changes(severity="error") for finding in changes]
+
+    def _of_log(self, later: "Later") -> list[Finding]:
+        layout = later.history.log
+        folder = (self.current.batch or self.current.stored.dataset).folder
+        before = logs.daily_figures(folder / FOLDER, layout)
+        last = from_day_number(before.index[-1])
+        if later.export_ends and later.export_ends < last:
+            cause = f"it ends on {later.export_ends}, and the last one ended on {last}"
+            return [checks.stale_because(cause)]
+        now = daily.of_log(later.log, layout)
+        findings = log_feed.objections(before, now, later.history.shape == "events")
+        return findings or checks.cut_short(*self._lists)
 
     def _outcome_gone_blank(self) -> list[Finding]:
         """Those who have left, and are still listed, would be taken for active again."""
@@ -108,29 +138,30 @@ class Feed:
 
 def read(stored: StoredModel, batch_source: BatchSource, absent_left: bool | None) -> Feed:
     """Unless told, absence means leaving in a feed that marks nobody as having left."""
-    if stored.roles.history is None:
-        batch_source = replace(batch_source, source=Held(batch_source.source))
-    batch = batch_upload.read(stored, batch_source, Weekly(bool(absent_left)))
-    feed = Feed(Population.current(stored), batch_source, batch)
-    if absent_left is not None or stored.roles.history or feed.is_first_of_its_kind:
-        return feed
-    if (batch_labels(batch.customers, stored.roles) == 1).any():
-        return feed
-    inferred = replace(batch, summary=batch.summary.with_changes(absent_left=True))
-    return replace(feed, batch=inferred.holding(customers=batch.customers))
+    current = Population.current(stored)
+
+    def read_as(source: BatchSource, absent_left: bool) -> Feed:
+        return Feed(current, source, batch_upload.read(stored, source, Weekly(absent_left)))
+
+    if stored.roles.history:
+        later = history_batches.read(stored, batch_source, extend=True)
+        return read_as(replace(batch_source, later=later), True)
+    source = replace(batch_source, source=Held(batch_source.source))
+    first = read_as(source, bool(absent_left))
+    if absent_left is None:
+        marks_leavers = (batch_labels(first.batch.customers, stored.roles) == 1).any()
+        absent_left = not (marks_leavers or first.is_first_of_its_kind)
+    if source.as_of is None and depends_on_date(stored):
+        # Nobody is there to give the day, so a feed is as of its last event, as a log is.
+        days = filter(None, (current.as_of, latest_date(first.batch.customers)))
+        return read_as(replace(source, as_of=max(days, default=None)), absent_left)
+    summary = first.batch.summary.with_changes(absent_left=absent_left)
+    batch = replace(first.batch, summary=summary).holding(customers=first.batch.customers)
+    return replace(first, batch=batch)
 
 
 def day_of(feed: Feed) -> date:
     """The as-of date of the output. Undated customers are as of the day they were first read."""
-    batch = feed.people.batch or feed.batch
-    counted_from = batch.summary.as_of if _depends_on_date(feed.current.stored) else None
-    return (
-        feed.source.as_of
-        or counted_from
-        or datetime.fromisoformat(batch.created).astimezone().date()
-    )
-
-
-def _depends_on_date(stored: StoredModel) -> bool:
-    kinds = (feature.kind for feature in stored.spec.inputs.features)
-    return stored.roles.history is not None or "date" in kinds
+    if day := feed.source.later.as_of if feed.source.later else feed.source.as_of:
+        return day
+    return datetime.fromisoformat((feed.people.batch or feed.batch).created).astimezone().date()

@@ -13,6 +13,7 @@ import pandas as pd
 from churn_core._types import Progress, silent
 from churn_core.data.findings import found
 from churn_core.errors import ChurnError
+from churn_core.history.log import FOLDER
 from churn_core.monitor.feed import fingerprint
 from churn_core.workflows.actor import Actor, Right
 from churn_core.workflows.operate import batch_upload, monitor
@@ -22,7 +23,7 @@ from churn_core.workflows.operate.results import Destination
 from churn_core.workflows.operate.score import BatchSource
 from churn_core.workflows.operate.score_table import ScoreTable
 from churn_core.workflows.population import Population
-from churn_core.workspace import datasets, runs, sources
+from churn_core.workspace import datasets, logs, runs, sources
 from churn_core.workspace.models import StoredModel
 from churn_core.workspace.runs import Run
 
@@ -139,7 +140,11 @@ def _write(run: Run, stored: StoredModel, feed: Feed, routine: Routine, last: Ru
 
 
 def _take_in(feed: Feed, actor: Actor) -> Population:
-    people = feed.current if feed.repeats_current else batch_upload.apply(feed.preview, actor)
+    if feed.repeats_current:
+        return feed.current
+    if later := feed.source.later:
+        logs.keep_daily(later.log, later.history.log, feed.batch.folder / FOLDER)
+    people = batch_upload.apply(feed.preview, actor)
     people.keep_scores()
     return people
 

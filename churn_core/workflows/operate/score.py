@@ -17,6 +17,7 @@ from churn_core.data.roles import ROW
 from churn_core.data.sources import Source
 from churn_core.explain.reasons import Reasons
 from churn_core.history.log import Log, LogFiles
+from churn_core.history.remote import RemoteLog
 from churn_core.workflows.population import Population
 from churn_core.workflows.retain import contact
 from churn_core.workspace.models import StoredModel
@@ -29,19 +30,22 @@ _BLOCK_ROWS = 65_536
 
 @dataclass(frozen=True)
 class BatchSource:
-    """Where a batch comes from, and what the user says about it."""
+    """Where a batch comes from and what the user says about it; ``later`` if it has been read."""
 
     source: Source
     options: ReadOptions
     as_of: date | None = None
+    later: "Later | None" = None
 
 
 def read_later(
-    stored: StoredModel, batch_source: BatchSource, base: LogFiles | None = None
+    stored: StoredModel, batch_source: BatchSource, base: LogFiles | RemoteLog | None = None
 ) -> "Later":
     """A later export of the model's history: alone, or added to the log ``base``."""
     from churn_core.history import later
 
+    if batch_source.later:
+        return batch_source.later
     history = stored.roles.history
     assert history is not None
     source, options, as_of = batch_source.source, batch_source.options, batch_source.as_of
@@ -111,8 +115,8 @@ class Scoring:
             if not self._nameless:
                 left = batch_labels(table, stored.roles) == 1
                 scores = contact.marked(scores, self._rule.reasons(scores.iloc[:, 0]), left)
-            if self.later:
-                scores["as_of"] = self.later.as_of
+            if depends_on_date(stored):
+                scores["as_of"] = as_of
             self.rows += len(table)
             yield scores
 
@@ -124,6 +128,12 @@ class Scoring:
             "nothing says who may be contacted."
         )
         return [found("missing_ids", "warning", message), *self._file.findings()]
+
+
+def depends_on_date(stored: StoredModel) -> bool:
+    """Whether the model counts days back from the as-of date."""
+    kinds = (feature.kind for feature in stored.spec.inputs.features)
+    return stored.roles.history is not None or "date" in kinds
 
 
 def of_population(people: Population) -> pd.DataFrame:
