@@ -38,7 +38,9 @@ class CustomerList:
 
 def fingerprint(table: pd.DataFrame) -> int:
     """Equal for the same rows in any order: a database promises none."""
-    rows = pd.util.hash_pandas_object(table[sorted(table.columns)], index=False)
+    # Stored dates come back in another unit.
+    dates = dict.fromkeys(table.select_dtypes("datetime"), "datetime64[s]")
+    rows = pd.util.hash_pandas_object(table.astype(dates)[sorted(table.columns)], index=False)
     return int(rows.to_numpy().sum(dtype=np.uint64))
 
 
