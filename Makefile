@@ -18,7 +18,7 @@ lint: .venv/.dev
 # Needs uv. One file for Linux, macOS and Windows, and for Python 3.11 and later.
 lock:
 	uv pip compile pyproject.toml --universal --python-version 3.11 --no-annotate --no-header -q -o requirements.txt
-	uv pip compile pyproject.toml --all-extras -c requirements.txt --universal --python-version 3.11 --no-annotate --no-header -q -o requirements-dev.txt
+	uv pip compile pyproject.toml --extra cluster --extra dev -c requirements.txt --universal --python-version 3.11 --no-annotate --no-header -q -o requirements-dev.txt
 
 .venv/.app: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

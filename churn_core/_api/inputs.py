@@ -14,6 +14,7 @@ from churn_core.data.sources import Source
 from churn_core.data.sources.database import Database
 from churn_core.data.sources.frame import Frame
 from churn_core.data.sources.raw import Files
+from churn_core.data.sources.spark import SparkFrame, is_spark_frame
 from churn_core.errors import ChurnError
 from churn_core.history import sources
 from churn_core.workspace.connections import address_of
@@ -64,6 +65,8 @@ def _single_source(file: Input, table: str | None = None, query: str | None = No
         )
     if isinstance(file, pd.DataFrame):
         return Frame(file)
+    if is_spark_frame(file):
+        return SparkFrame(file)
     if any(map(url_in, as_tuple(file))):
         raise ChurnError("--also takes files alone. In a database, join the tables in a --query.")
     return Files.of(*as_tuple(file))

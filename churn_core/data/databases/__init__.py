@@ -11,7 +11,6 @@ from churn_core.data.databases.address import Address
 
 # Left on every table that we create, so that no other is replaced unasked.
 MARK = "written_by_churn_workbench"
-BLOCK_ROWS = 65_536
 _BACKENDS = {"postgresql": "postgres:Postgres", "duckdb": "duck:DuckDB"}
 
 

@@ -10,9 +10,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from churn_core.data import export
-from churn_core.data.databases import BLOCK_ROWS, NewTable, backend, failures
+from churn_core.data.databases import NewTable, backend, failures
 from churn_core.data.databases.address import Address
 from churn_core.data.databases.statements import match_table
+from churn_core.data.sources import BLOCK_ROWS
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import duckdb
 import pyarrow as pa
 
-from churn_core.data.databases import BLOCK_ROWS, MARK, NewTable, failures
+from churn_core.data.databases import MARK, NewTable, failures
 from churn_core.data.databases.address import Address
 from churn_core.data.databases.statements import quote_name, split_table
+from churn_core.data.sources import BLOCK_ROWS
 
 _INTEGERS = {"tinyint", "smallint", "integer", "bigint", "utinyint", "usmallint", "uinteger"}
 _DOUBLE_DIGITS = 15

@@ -10,9 +10,10 @@ import pyarrow as pa
 import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError, NoSuchModuleError, SQLAlchemyError
 
-from churn_core.data.databases import BLOCK_ROWS, MARK, NewTable, failures
+from churn_core.data.databases import MARK, NewTable, failures
 from churn_core.data.databases.address import Address
 from churn_core.data.databases.statements import split_table, standard_type
+from churn_core.data.sources import BLOCK_ROWS
 from churn_core.errors import ChurnError
 
 _SQLITE_WAIT_SECONDS = 60

@@ -1,6 +1,5 @@
 """A table or a query in a database as a source."""
 
-import io
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,7 +7,6 @@ from functools import cached_property
 from typing import IO
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from churn_core.data.databases import Backend, backend
 from churn_core.data.databases.address import Address
@@ -16,7 +14,7 @@ from churn_core.data.databases.destination import OutTable
 from churn_core.data.databases.statements import match_table, single_select
 from churn_core.data.names import unique_names
 from churn_core.data.options import ReadOptions
-from churn_core.data.sources import RawTable
+from churn_core.data.sources import RawTable, parquet_copy
 from churn_core.data.sources.files import check_size
 from churn_core.data.wording import quoted
 from churn_core.errors import ChurnError
@@ -96,11 +94,8 @@ class Database:
             )
 
     def copies(self) -> Iterator[tuple[str, IO[bytes]]]:
-        stream = io.BytesIO()
         cells = self._last_read[0] if self._last_read else self.read(ReadOptions()).cells
-        pq.write_table(cells, stream)
-        stream.seek(0)
-        yield f"{self.name}.parquet", stream
+        yield parquet_copy(self.name, cells)
 
     def reads(self, out: OutTable) -> bool:
         if self.table is None or not self.address.same_database(out.address):

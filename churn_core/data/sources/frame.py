@@ -1,24 +1,20 @@
 """A DataFrame as a source."""
 
-import io
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import IO
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from churn_core.data.names import unique_names
 from churn_core.data.options import ReadOptions
-from churn_core.data.sources import RawTable
+from churn_core.data.sources import RawTable, in_blocks, parquet_copy
 from churn_core.data.sources.extra_rows import ExtraRows
 from churn_core.data.sources.files import check_size
 from churn_core.data.sources.typed import is_nested, nested_left_out, number_or_text
 from churn_core.errors import ChurnError
-
-_BLOCK_ROWS = 65_536
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,15 +29,10 @@ class Frame:
         return self._raw(options)
 
     def blocks(self, options: ReadOptions, usual_sheets: Sequence[str] = ()) -> Iterator[RawTable]:
-        raw = self._raw(options)
-        for start in range(0, len(raw.cells), _BLOCK_ROWS):
-            yield replace(raw, cells=raw.cells.slice(start, _BLOCK_ROWS))
+        return in_blocks(self._raw(options))
 
     def copies(self) -> Iterator[tuple[str, IO[bytes]]]:
-        stream = io.BytesIO()
-        pq.write_table(self._raw(ReadOptions()).cells, stream)
-        stream.seek(0)
-        yield f"{self.name}.parquet", stream
+        yield parquet_copy(self.name, self._raw(ReadOptions()).cells)
 
     def _raw(self, options: ReadOptions) -> RawTable:
         levels = [name for name in self.table.index.names if name not in (None, *self.table)]

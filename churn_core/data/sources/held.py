@@ -1,12 +1,11 @@
 """A source that is read once, however often it is asked."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import IO
 
-from churn_core.data.databases import BLOCK_ROWS
 from churn_core.data.options import ReadOptions
-from churn_core.data.sources import RawTable, Source
+from churn_core.data.sources import RawTable, Source, in_blocks
 
 
 @dataclass
@@ -26,9 +25,7 @@ class Held:
         return self._raw
 
     def blocks(self, options: ReadOptions, usual_sheets: Sequence[str] = ()) -> Iterator[RawTable]:
-        raw = self.read(options, usual_sheets)
-        for start in range(0, len(raw.cells), BLOCK_ROWS):
-            yield replace(raw, cells=raw.cells.slice(start, BLOCK_ROWS))
+        return in_blocks(self.read(options, usual_sheets))
 
     def copies(self) -> Iterator[tuple[str, IO[bytes]]]:
         return self.source.copies()
