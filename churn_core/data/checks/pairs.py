@@ -26,7 +26,7 @@ def find_pair_leaks(table: pd.DataFrame, churned: Array) -> dict[str, Finding]:
     for date, partner, phrase, values in _combinations(table):
         known = ~np.isnan(values)
         fewest = min(churned[known].sum(), (1 - churned[known]).sum())
-        if date in leaks or partner in leaks or known.mean() < 0.5 or fewest < FEWEST_CHURNERS:
+        if date in leaks or partner in leaks or fewest < FEWEST_CHURNERS or known.mean() < 0.5:
             continue
         separation = auc(churned[known], values[known])
         if (separation := max(separation, 1 - separation)) >= LEAK_AUC:

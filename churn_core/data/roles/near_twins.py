@@ -14,8 +14,10 @@ _MOST_COLUMNS = 100
 _MOST_LEVELS = 8
 _PROBES = 600
 _NEIGHBOURS = 10
-# A twin's squared distance, as a share of that to the tenth neighbour.
+# A twin's squared distance, as a share of that to the tenth neighbour. Once a table is known
+# to have twins, missing one costs more than pairing two strangers.
 _NEARNESS = 0.15
+_NEARNESS_TO_PAIR = 0.3
 _CHUNK_CELLS = 2**22
 
 
@@ -40,7 +42,7 @@ def find_near_twins(features: pd.DataFrame, labels: Array, groups: Array) -> Nea
     probes = rng.permutation(np.flatnonzero(labels >= 0))[:_PROBES]
     if not len(probes):
         return None
-    neighbours, is_twin = _neighbours(points, probes, groups)
+    neighbours, is_twin = _neighbours(points, probes, groups, _NEARNESS)
     own, theirs = labels[probes[is_twin], None], labels[neighbours[is_twin]]
     differ = (own != theirs) & (theirs >= 0)
     among_twins, expected = differ[:, 0].sum(), differ[:, _NEIGHBOURS // 2 :].mean(axis=1).sum()
@@ -48,7 +50,7 @@ def find_near_twins(features: pd.DataFrame, labels: Array, groups: Array) -> Nea
         return None
     if len(rows) < len(features):
         return NearTwins(float(is_twin.mean()), None)
-    neighbours, is_twin = _neighbours(points, rows, groups)
+    neighbours, is_twin = _neighbours(points, rows, groups, _NEARNESS_TO_PAIR)
     return NearTwins(float(is_twin.mean()), np.where(is_twin, neighbours[:, 0], -1))
 
 
@@ -64,7 +66,7 @@ def _points(features: pd.DataFrame) -> Array:
     return np.column_stack(axes).astype(np.float32)
 
 
-def _neighbours(points: Array, rows: Array, groups: Array) -> tuple[Array, Array]:
+def _neighbours(points: Array, rows: Array, groups: Array, nearness: float) -> tuple[Array, Array]:
     """Each row's nearest rows in other groups, nearest first, and whether the first is a twin."""
     norms = (points**2).sum(axis=1)
     nearest, is_twin = [], []
@@ -76,5 +78,5 @@ def _neighbours(points: Array, rows: Array, groups: Array) -> tuple[Array, Array
         nearest.append(np.take_along_axis(closest, distances.argsort(axis=1), axis=1))
         # Rounding keeps equal rows from being exactly 0 apart.
         furthest = distances.max(axis=1)
-        is_twin.append((distances.min(axis=1) + 1e-4 < _NEARNESS * furthest) & (furthest < np.inf))
+        is_twin.append((distances.min(axis=1) + 1e-4 < nearness * furthest) & (furthest < np.inf))
     return np.concatenate(nearest), np.concatenate(is_twin)

@@ -200,7 +200,7 @@ def _detect_separator(lines: list[str]) -> str:
     # Names and addresses hold spaces too, so spaces separate only where nearly all lines agree.
     rows, width = agreement(" ")
     spaced = width > 2 and rows > max(
-        agreement(best)[0], 0.9 * sum(bool(line.strip()) for line in lines)
+        agreement(best)[0], 0.8 * sum(bool(line.strip()) for line in lines)
     )
     return " " if spaced else best
 

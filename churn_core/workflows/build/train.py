@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from churn_core._types import Progress, silent
@@ -10,6 +11,7 @@ from churn_core.data.options import Choices
 from churn_core.data.prepare import Prepared
 from churn_core.data.sources import Source
 from churn_core.errors import ChurnError
+from churn_core.models.evaluation import plausibility, splits
 from churn_core.models.learners import DEFAULT, LEARNERS, check_names
 from churn_core.models.model import FOLDS, TrainSettings
 from churn_core.models.treatments import TREATMENTS
@@ -24,6 +26,7 @@ from churn_core.workspace.store import Workspace
 if TYPE_CHECKING:
     from churn_core.models.training import Fitted
 
+_EXPLAINED_ROWS = 400
 _UNTESTED = (
     "The history is too short to test this model on a later period, so its figures come from the "
     "periods that it learnt from. Export a longer history, or choose a shorter window."
@@ -93,6 +96,8 @@ def train(
         notes = (*notes, f"Each fold model was fitted on a stratified sample of {limit:,} rows.")
     summary = summarise(fitted.model.spec, rows, prepared.labels, prepared.groups, settings)
     summary = with_backtest(summary.with_changes(notes=notes), fitted)
+    if summary.out_of_fold["roc_auc"] >= plausibility.IMPLAUSIBLE_AUC:
+        summary = summary.with_changes(notes=(*summary.notes, _why_so_good(fitted, prepared)))
     stored = models.save(dataset, name.strip(), fitted.model, rows, summary)
     progress(0.98, "Estimating what customers are worth")
     forecasts.keep(stored)
@@ -107,6 +112,19 @@ def fit(dataset: Dataset, settings: TrainSettings, progress: Progress = silent) 
     if history := dataset.roles.history:
         return periodic.train(dataset.prepared, history, settings, progress)
     return training.train(dataset.prepared, settings, progress)
+
+
+def _why_so_good(fitted: "Fitted", prepared: Prepared) -> str:
+    """Judged on a few hundred rows outside the holdout, by the models that left them out."""
+    development = np.flatnonzero(fitted.development)
+    rows = splits.at_most(development, prepared.labels, prepared.groups, _EXPLAINED_ROWS, 0)
+    model, folds = fitted.model, fitted.folds[rows]
+    return plausibility.implausibility(
+        lambda X: model.log_odds(X, folds),
+        model.spec.inputs.matrix(prepared.table.iloc[rows]),
+        prepared.labels[rows],
+        model.spec.inputs.names,
+    )
 
 
 def rows_of(fitted: "Fitted") -> pd.DataFrame:

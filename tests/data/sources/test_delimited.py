@@ -1,0 +1,123 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from churn_core import ChurnError
+from churn_core.data.sources import delimited
+from tests.data.tables import CLEAN, codes, read
+
+
+def test_ids_keep_their_zeros_and_none_is_a_value(save):
+    table = read(save(CLEAN)).table
+    assert table.to_dict("list") == {
+        "id": ["001", "002", "003"],
+        "plan": ["None", "Gold", "Gold"],
+        "fee": [1.5, -2, 1200.25],
+        "churn": ["yes", "no", "no"],
+    }
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Customer export\n\n" + CLEAN,
+        "Report,,,\nMade on,2024-01-31,,\n,,,\n" + CLEAN,
+        "sep=,\n" + CLEAN,
+        "Who,,Money,\n" + CLEAN,
+        CLEAN.replace("churn\n", "churn\n,,EUR,y/n\n"),
+        CLEAN.replace("churn\n", "churn\n-,,-,\n"),
+        CLEAN + "Total,,1199.75,\n",
+        CLEAN + "\n,,,\n   \nExported by the billing system\n",
+        CLEAN.replace("003", "id,plan,fee,churn\n003"),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace(",", " , "),
+        " " + CLEAN.replace(",", "   ").replace("\n", " \r\n "),
+        CLEAN.replace(",Gold", ', "Gold"'),
+        CLEAN.replace("003,Gold", "003, GOLD "),
+    ],
+)
+def test_untidy_files_equal_the_clean_one(save, text):
+    pd.testing.assert_frame_equal(read(save(text, "untidy.csv")).table, read(save(CLEAN)).table)
+
+
+def test_an_unlabelled_total_row_is_dropped_and_reported(save):
+    rows = "".join(f"C{i},{i}.5,no\n" for i in range(10))
+    prepared = read(save(f"id,fee,churn\n{rows},50,\n"))
+    assert len(prepared.table) == 10
+    assert "rows_skipped" in codes(prepared)
+    assert len(read(save(f"id,fee,churn\n{rows},50,\n"), keep_totals=True).table) == 11
+
+
+def test_total_as_a_level_is_data(save):
+    assert len(read(save("plan,fee,churn\nTotal,1,no\nBasic,2,yes\nTotal,3,no\n")).table) == 3
+
+
+def test_repeated_and_blank_headers_get_names(save):
+    assert list(read(save("a,A,,b\n1,2,3,4\n5,6,7,8\n")).table) == ["a", "A (2)", "Column 3", "b"]
+
+
+def test_an_accent_far_into_the_file_decides_the_encoding(save):
+    text = "city,n\n" + "Lisboa,1\n" * 40_000 + "São João da Conceição,2\nBrasília é ótima,3\n"
+    assert read(save(text.encode())).table.city.iloc[-2] == "São João da Conceição"
+
+
+def test_blocks_may_end_inside_a_quoted_cell(save, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 17)
+    rows = "".join(f'C{i},"two\nlines",{i}.5\n' for i in range(20))
+    assert list(read(save("id,note,n\n" + rows)).table.n) == list(np.arange(20) + 0.5)
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "cause"),
+    [
+        ("", "a.csv", "empty"),
+        ("\n \n", "a.csv", "empty"),
+        ("id,churn\n", "a.csv", "no rows"),
+        (CLEAN + "004,Gold,1,5,no\n", "a.csv", "Line 5"),
+        (CLEAN + '004,Gold,1,"no\n005,Gold,2,no\n', "a.csv", "never closed"),
+        ("1,2,3\n4,5,6\n", "a.csv", "looks like data"),
+        (CLEAN, "a.xlsx", "damaged"),
+        (CLEAN, "a.parquet", "damaged"),
+        (gzip.compress(CLEAN.encode())[:-12] + bytes(4), "a.csv.gz", "damaged"),
+        (",".join(f"c{i}" for i in range(2001)) + "\n1\n", "a.csv", "2,000 columns"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
+)
+def test_bad_files_get_a_message_with_the_cause(save, content, name, cause):
+    with pytest.raises(ChurnError, match=cause):
+        read(save(content, name))
+
+
+def test_an_unsure_encoding_is_a_question(save):
+    path = save(("id;fee\n" + "".join(f"C{i};{i},5 €\n" for i in range(300))).encode("cp1252"))
+    with pytest.raises(ChurnError, match="Choose the encoding"):
+        read(path)
+    assert read(path, encoding="cp1252").table.fee[2] == 2.5
+
+
+@pytest.mark.parametrize("separator", ["\t", " ", ","])
+def test_rs_row_names(save, separator):
+    rows = [['"fee"', '"churn"'], *([f'"{i}"', f"{i}.5", '"no"'] for i in range(1, 6))]
+    table = read(save("".join(separator.join(row) + "\n" for row in rows))).table
+    assert list(table.fee) == [1.5, 2.5, 3.5, 4.5, 5.5]
+
+
+def test_unquoted_decimal_commas_are_not_taken_for_row_names(save):
+    with pytest.raises(ChurnError, match="3 names, but its rows have 4"):
+        read(save("id,fee,churn\n" + "".join(f"{i},1,5,no\n" for i in range(5))))
+
+
+@pytest.mark.parametrize(("before", "after"), [(3, 5), (300, 5), (300, 20_000)])
+def test_an_unclosed_quote_gives_its_line(save, before, after):
+    row = "C1,Gold,1,no\n"
+    text = "id,plan,fee,churn\n" + row * before + 'C2,"Gold,1,no\n' + row * after
+    with pytest.raises(ChurnError, match=f"line {before + 2} .* never closed"):
+        read(save(text))
+
+
+def test_any_character_but_a_quote_can_separate(save):
+    assert list(read(save(CLEAN.replace(",", "§")), separator="§").table.fee) == [1.5, -2, 1200.25]
+    with pytest.raises(ChurnError, match="cannot separate"):
+        read(save(CLEAN), separator='"')

@@ -1,0 +1,19 @@
+import pytest
+
+from churn_core import ChurnError
+from churn_core.data.options import ReadOptions
+from churn_core.data.sources.raw import Files
+from churn_core.workflows.operate import batch_upload
+from churn_core.workflows.operate.score import BatchSource
+
+
+def test_a_sample_takes_only_its_own_customers(demo_model, save):
+    own = demo_model.dataset.prepared.table[:50]
+
+    def read(table):
+        source = BatchSource(Files.of(save(table)), ReadOptions())
+        return batch_upload.read(demo_model, source, batch_upload.Weekly(absent_left=False))
+
+    assert read(own).summary.rows == 50
+    with pytest.raises(ChurnError, match="made-up customers"):
+        read(own.assign(**{"Customer ID": [f"real-{i}" for i in range(50)]}))
