@@ -62,7 +62,7 @@ def upload(session: Session, weekly: bool) -> Population | None:
         return None
     with st.container(horizontal=True, vertical_alignment="bottom"):
         absent_left = _ask_about_absence(uploads[0].file_id) if weekly and not history else False
-        options, as_of = _reading_options()
+        as_of, options = _as_of(session, weekly), _reading_options()
     if absent_left is None:
         note("Answer the question to see what the file would change.")
         return None
@@ -98,7 +98,7 @@ def _ask_about_absence(key: str) -> bool | None:
     return answers[answer] if answer else None
 
 
-def _reading_options() -> tuple[ReadOptions, date | None]:
+def _reading_options() -> ReadOptions:
     with st.popover("Reading options"):
         options = {
             "encoding": st.text_input("Encoding", placeholder="Detected") or None,
@@ -107,7 +107,15 @@ def _reading_options() -> tuple[ReadOptions, date | None]:
                 "Dates", DATE_ORDERS, None, DATE_ORDERS.__getitem__, placeholder="Detected"
             ),
         }
-        return ReadOptions.model_validate(options), st.date_input("As-of date", None)
+    return ReadOptions.model_validate(options)
+
+
+def _as_of(session: Session, weekly: bool) -> date | None:
+    """A model that reads dates counts them back from this day: for a weekly file, today."""
+    dataset = session.dataset
+    dated = any(c.kind == "date" and c.role == "feature" for c in dataset.profile.columns)
+    today = date.today() if weekly and dated and not dataset.roles.history else None
+    return st.date_input("As-of date", today, help="The day that the file describes.", width=150)
 
 
 def score_tab(session: Session) -> None:

@@ -19,6 +19,9 @@ from churn_core.workspace.models import StoredModel
 
 # Fewer who come back than this are real customers returning, not a list being put right.
 _FEWEST_RESTORED = 5
+# A list that drops more than this share of the active customers is questioned, and any later list
+# may put it right. Any other can be put right by the next one only.
+MOST_MISSING = 0.2
 
 
 @dataclass(frozen=True)
@@ -73,10 +76,12 @@ def place(stored: StoredModel, lists: Sequence[Batch], batch: Batch) -> Placemen
     else:
         observed = _observed(before, after, batch.summary.absent_left)
     previous = before.batch.id if before.batch else None
+    were = before.ids[before.active]
     summary = batch.summary.with_changes(
         observed=len(observed),
         leavers=int(observed[LABEL].sum()),
         previous=previous,
+        questioned=bool((~is_active(after, were)).sum() > MOST_MISSING * len(were)),
         observed_file=f"observed-{previous or 'first'}",
     )
     placed = batch.with_summary(summary, observed)

@@ -7,27 +7,23 @@ import numpy as np
 import pandas as pd
 
 from churn_core.data.batch import BatchReader
-from churn_core.data.wording import count, quoted
 from churn_core.errors import ChurnError
 from churn_core.history.log import Log
 from churn_core.retention.facts import Fact
 from churn_core.workflows.actor import Actor, Right
 from churn_core.workflows.build.train import display_name
-from churn_core.workflows.operate import batch_sequence, history_batches
-from churn_core.workflows.operate.batch_sequence import Placement, is_active
+from churn_core.workflows.operate import batch_sequence, batch_turnover, history_batches
+from churn_core.workflows.operate.batch_sequence import Placement
 from churn_core.workflows.operate.sample_guard import refuse_real_customers
 from churn_core.workflows.operate.score import BatchSource
 from churn_core.workflows.population import Population
-from churn_core.workflows.retain import consequences, contact, customers
+from churn_core.workflows.retain import consequences, customers
 from churn_core.workflows.retain.consequences import Consequences
 from churn_core.workspace import batches, campaigns, ledger
 from churn_core.workspace.batches import Batch
 from churn_core.workspace.campaigns import Campaign
 from churn_core.workspace.models import StoredModel
 from churn_core.workspace.store import now
-
-# More than these shares of the active customers, missing or said to have left, suggest a slip.
-_MOST_MISSING, _MOST_LEAVING = 0.2, 0.5
 
 
 @dataclass(frozen=True)
@@ -98,8 +94,10 @@ def preview(stored: StoredModel, batch: Batch) -> Preview:
     if not batch.weekly:
         kept = Consequences(("The file would be scored and kept. No customer's status changes.",))
         return Preview(placement.after, kept, placement, planned_on=planned_on)
-    shown = _turnover(placement, Population(stored, lists[-1] if lists else None))
-    shown += Consequences(questions=_questions(placement, lists))
+    shown = batch_turnover.consequences_of(
+        placement, Population(stored, lists[-1] if lists else None)
+    )
+    shown += Consequences(questions=batch_turnover.questions(placement, lists))
     once_left = set(ledger.once_left(stored.workspace, stored.dataset.base))
     facts, closes = placement.facts(once_left), []
     gone = [batch.entry for batch in placement.replaced]
@@ -112,8 +110,6 @@ def preview(stored: StoredModel, batch: Batch) -> Preview:
         if not shown.questions and _is_over(campaign, then):
             closes.append(campaign.name)
             shown += Consequences((f'"{campaign.name}" is past its read-out, and would close.',))
-    if shown.questions:
-        placement = _questioned(placement)
     return Preview(placement.after, shown, placement, tuple(facts), tuple(closes), planned_on)
 
 
@@ -191,76 +187,6 @@ def _twin(stored: StoredModel, batch: Batch) -> Batch | None:
     dataset = stored.dataset
     others = batches.lists(dataset)[-1:] if batch.weekly else batches.of_dataset(dataset)
     return next((other for other in others if said(other) == said(batch)), None)
-
-
-def _turnover(placement: Placement, current: Population) -> Consequences:
-    """Who would leave and join the active customers."""
-    after, absent_left = placement.after, placement.batch.summary.absent_left
-    were, are = current.ids[current.active].dropna(), after.ids[after.active].dropna()
-    absent = int((after.index.find(were) < 0).sum())
-    if absent_left and absent == len(were) and not placement.replaced:
-        raise ChurnError(
-            "None of the current customers is in this file. Check that it is the right one."
-        )
-    stated = int((~is_active(after, were)).sum()) - absent
-    recorded = pd.Series(ledger.recorded_leavers(after.stored.dataset), dtype="str")
-    still_listed = list(recorded[is_active(after, recorded)])
-    added = are[~is_active(current, are)]
-    back = int((contact.Rule.now(after.stored.dataset).reasons(added) == contact.HAS_LEFT).sum())
-    counts = [
-        (stated + (absent if absent_left else 0), "would be marked as left"),
-        (0 if absent_left else absent, "would drop off the list with no outcome"),
-        (back, "marked as left would be active again"),
-        (len(added) - back, "would be added"),
-        (len(are) - len(still_listed), "would be active"),
-    ]
-    replaced = (
-        f"It would replace {batch.name} of {batch.created[:10]}, which it puts right."
-        for batch in placement.replaced
-    )
-    conflict = (
-        f"The file lists {count(len(still_listed), 'customer')} whom a person recorded as left "
-        f"({quoted(still_listed, 3)}). They stay marked as left."
-    )
-    return Consequences(
-        (*consequences.tally(counts), *replaced), (conflict,) if still_listed else ()
-    )
-
-
-def _questions(placement: Placement, lists: list[Batch]) -> tuple[str, ...]:
-    before, after, summary = placement.before, placement.after, placement.batch.summary
-    were = before.ids[before.active].dropna()
-    absent = int((after.index.find(were) < 0).sum())
-    stated = int((~is_active(after, were)).sum()) - absent
-    questions = history_batches.questions(before, after)
-    if absent > _MOST_MISSING * len(were):
-        questions.append(
-            f"{absent:,} of the {count(len(were), 'active customer')} are missing from this file. "
-            "Is it only a part of the list?"
-        )
-    if stated > _MOST_LEAVING * len(were):
-        questions.append(
-            f"The file says that {stated:,} of the {count(len(were), 'active customer')} have "
-            "left. Is its outcome column right?"
-        )
-    if same := [batch for batch in lists[:-1] if batch.summary.content == summary.content]:
-        questions.append(
-            f"This is the list of {same[-1].created[:10]} again, and a later one is in use. "
-            "Do you mean to go back to it?"
-        )
-    elif summary.as_of and before.as_of and summary.as_of < before.as_of:
-        questions.append(
-            f"The file is as of {summary.as_of}, and the current list as of {before.as_of}. "
-            "Do you mean to go back?"
-        )
-    return tuple(questions)
-
-
-def _questioned(placement: Placement) -> Placement:
-    """Remember the doubt, so that any later list can put this one right."""
-    old = placement.batch
-    batch = old.with_summary(old.summary.with_changes(questioned=True), old.observed)
-    return replace(placement, batch=batch)
 
 
 def _is_over(campaign: Campaign, facts: list[Fact]) -> bool:

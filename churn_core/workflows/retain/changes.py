@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from churn_core.data.wording import count
+from churn_core.data.wording import count, quoted
 from churn_core.errors import ChurnError
 from churn_core.workflows.actor import Actor, Right
 from churn_core.workflows.operate import batch_sequence, batch_upload
@@ -72,6 +72,13 @@ def _check(dataset: Dataset, entry: Entry, stored: StoredModel | None) -> None:
         raise ChurnError(f"Change {entry.id} is not one of {dataset.name}. Check its number.")
     if entry.kind == Kind.LIST and stored is None:
         raise ChurnError("Withdrawing a customer list needs a model of its dataset. Train one.")
+    if entry.kind == Kind.LIST and entry.stands and dataset.roles.history:
+        later = [batch.name for batch in batches.lists(dataset) if batch.entry > entry.id]
+        if later:
+            raise ChurnError(
+                "Later exports were added to a log with these rows in it. "
+                f"Withdraw {quoted(reversed(later))} first."
+            )
 
 
 def _state(entry: Entry) -> str:

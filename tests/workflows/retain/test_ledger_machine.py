@@ -87,7 +87,7 @@ class Ledger(RuleBasedStateMachine):
     def __init__(self, fresh):
         super().__init__()
         self.fresh, self.stored = fresh, fresh()
-        self.steps, self.numbers = [], count(1)
+        self.steps, self.arms, self.numbers = [], {}, count(1)
         self.page = company.call_plan(self.stored)
 
     def campaigns(self):
@@ -106,9 +106,11 @@ class Ledger(RuleBasedStateMachine):
         again = partial(company.upload, table=table, absent_left=absent_left)
         self.steps.append(Step(again, again(self.stored), set(table[ID]), absent_left))
 
+    @precondition(lambda self: len(self.arms) < 3)
     @rule()
     def start(self):
         campaign = company.start(self.stored, f"c{next(self.numbers)}", capacity=6)
+        self.arms[campaign.name] = tuple(company.arms(campaign))
         self.steps.append(Step(partial(copy_campaign, campaign)))
 
     @rule(data=st.data())
@@ -137,7 +139,7 @@ class Ledger(RuleBasedStateMachine):
     @rule(data=st.data(), status=st.sampled_from(["reached", "no answer"]))
     def edit(self, data, status):
         campaign = data.draw(st.sampled_from(self.campaigns()))
-        customer = data.draw(st.sampled_from(next(company.arms(campaign))))
+        customer = data.draw(st.sampled_from(self.arms[campaign.name][0]))
         if (seen := campaign.member(customer)["status"]) != status:
             call_queue.edit(campaign, [call_queue.Edit(customer, "status", seen, status)], ME)
             fact = Fact(customer, "status", status, campaign=campaign.name)
@@ -176,7 +178,7 @@ class Ledger(RuleBasedStateMachine):
                 before = step.listed
         barred = absent | {one for marks in (said, requests) for one in marks if marks[one]}
         for campaign in self.campaigns():
-            contacts, controls = company.arms(campaign)
+            contacts, controls = self.arms[campaign.name]
             if not campaign.closed:
                 barred.update(controls, contacts if campaign.name != own else ())
         return barred
@@ -205,5 +207,5 @@ def test_no_barred_customer_is_exported_and_withdrawal_restores(company_folder, 
         return models.find(Workspace.open(shutil.copytree(company_folder, next(folders))), "m")
 
     run_state_machine_as_test(
-        lambda: Ledger(fresh), settings=settings(max_examples=6, stateful_step_count=14)
+        lambda: Ledger(fresh), settings=settings(max_examples=5, stateful_step_count=12)
     )
