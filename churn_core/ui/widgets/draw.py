@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from churn_core.data import export
+from churn_core.data import export, wording
 from churn_core.data.prepare import Prepared
 from churn_core.report import columns
 from churn_core.ui.shell.session import Session, current
@@ -20,6 +20,9 @@ from churn_core.workspace import labels
 _FORMATS = {"score": "%.3f", "p": "%.4f", "count": "localized", "percent": "percent"}
 # In pixels. Streamlit wraps text only in rows higher than 4 rem.
 _SENTENCE_WIDTH, _SENTENCE_HEIGHT = 270, 64
+# The page beside the menu on a 1366-pixel screen, and how the grid sizes a column.
+_PAGE_WIDTH, _CHARACTER_WIDTH, _CELL_PADDING, _WIDEST_COLUMN = 990, 6, 26, 500
+_MOST_WRAPPED_CELLS, _TALL_ROWS, _TALL_HEIGHT = 1000, 15, 480
 _DIGITS = {"money": 0, "price": 2, "percent": 3}
 
 
@@ -89,16 +92,35 @@ def _rounded(rows: pd.DataFrame, verbatim: Collection[str] = ()) -> pd.DataFrame
 
 
 def table(rows: pd.DataFrame, name: str, currency: str = "", **options: Any) -> None:
-    shown = _rounded(columns.with_labels(rows))
-    st.dataframe(
-        shown,
-        hide_index=True,
-        column_config=column_config(shown, currency),
-        placeholder="",
-        alt=name,
-        **options,
-    )
+    """A grid that can be sorted or, where that would run off a laptop's screen, wrapped cells."""
+    visible = rows[options.get("column_order", rows.columns)]
+    if 0 < visible.size <= _MOST_WRAPPED_CELLS and _grid_width(visible, currency) > _PAGE_WIDTH:
+        wrapped_cells(visible, currency, "content" if len(rows) <= _TALL_ROWS else _TALL_HEIGHT)
+    else:
+        shown = _rounded(columns.with_labels(rows))
+        config = column_config(shown, currency)
+        st.dataframe(
+            shown, hide_index=True, column_config=config, placeholder="", alt=name, **options
+        )
     download(rows, name)
+
+
+def wrapped_cells(rows: pd.DataFrame, currency: str, height: Any = "content") -> None:
+    """Every cell and heading in full, on as many lines as it needs."""
+    dates = {
+        name: rows[name].map(wording.cell, "ignore") for name in rows.select_dtypes("datetime")
+    }
+    text = columns.as_text(rows.assign(**dates), currency)
+    # Cells and headings are rendered as Markdown.
+    st.table(text.map(plain).rename(columns=plain), height=height, hide_index=True)
+
+
+def _grid_width(rows: pd.DataFrame, currency: str) -> int:
+    """Roughly, in pixels; more than any page if a cell is longer than the grid lets a column be."""
+    text = columns.as_text(rows, currency)
+    lengths = [max(len(name), *map(len, text[name])) for name in text]
+    widths = [_CELL_PADDING + _CHARACTER_WIDTH * length for length in lengths]
+    return sum(width if width <= _WIDEST_COLUMN else _PAGE_WIDTH + 1 for width in widths)
 
 
 def customer_table(
