@@ -1,5 +1,6 @@
 """SHAP values of many customers, in the user's own columns."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -14,6 +15,8 @@ from churn_core.models.schema import Feature, Schema
 
 CAUTION = "These show what the model associates with leaving, not what causes it."
 _FEWEST_AT_AN_END = 15
+# Names that open with a plural that is counted, not measured: "few orders", but "low earnings".
+_COUNTED = re.compile(r"(?!Earn|Sav|Sales|Charges|Fees|Costs|Refunds)[A-Z]\w+[^asiu]s(,| |$)")
 
 
 def coarse_codes(feature: Feature, x: Array, reference: Array, bins: int) -> Array:
@@ -98,7 +101,7 @@ class Attributions:
             return f"{readable} is {'long ago' if side == 'high' else 'recent'}"
         if vocabulary.says(vocabulary.AGE, name):
             return "Older customers" if side == "high" else "Younger customers"
-        if readable.startswith(("Days ", "Weeks ", "Months ", "Years ")):
+        if _COUNTED.match(readable):
             return f"{'Many' if side == 'high' else 'Few'} {mid_sentence(readable)}"
         return f"{side.capitalize()} {mid_sentence(readable)}"
 

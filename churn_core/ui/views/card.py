@@ -8,7 +8,7 @@ from churn_core.explain.attribution import CAUTION
 from churn_core.report import card as card_html
 from churn_core.ui.shell.cache import memo, shared
 from churn_core.ui.shell.session import Session
-from churn_core.ui.views import card_figures, column_names, what_if
+from churn_core.ui.views import card_figures, column_names, timeline, what_if
 from churn_core.ui.widgets import draw
 from churn_core.ui.widgets.text import note, plain
 from churn_core.workflows.actor import Right
@@ -42,6 +42,7 @@ def show(session: Session, people: Population, row: int, barred: str | None) -> 
     tab = draw.tabs("Why", "What if", "Profile", "For analysts", key="card-tab")
     if tab == "Why":
         _why(card)
+        timeline.show(people, row)
     elif tab == "What if":
         what_if.show(cards, card, row)
     elif tab == "Profile":
