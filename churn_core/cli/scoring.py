@@ -30,6 +30,9 @@ def score(
     keep: Keep = None,
     out_table: OutTable = None,
     replace_table: ReplaceTable = False,
+    margin: Annotated[float | None, Option(help="For lifetime value: 0.3 is 30%.")] = None,
+    horizon_months: Annotated[float | None, Option(help="How far lifetime value looks.")] = None,
+    discount_rate: Annotated[float | None, Option(help="A year, for lifetime value.")] = None,
     **options: Any,
 ) -> None:
     """Score a file of any size. It needs no target."""
@@ -39,7 +42,8 @@ def score(
 
     batch_source = batch_source_of(file, options)
     destination = destination_of(out, out_table, replace_table, batch_source.source)
-    rows = stream_scores(batch_source, model, destination, reasons, keep or ())
+    terms = margin, horizon_months, discount_rate
+    rows = stream_scores(batch_source, model, destination, reasons, keep or (), terms)
     print(f"Wrote {rows:,} rows to {destination}")
 
 

@@ -9,6 +9,7 @@ from churn_core.data.roles.history import History
 from churn_core.errors import ChurnError
 from churn_core.history.log import Log
 from churn_core.history.periods import day_number
+from churn_core.history.queries.sql import ratio, total, when
 
 _MOST_SEGMENTS = 50
 
@@ -25,15 +26,36 @@ def monthly(log: Log, history: History) -> pd.DataFrame:
     return rows[["customer", "first_month", "stop_month", "amount"]].fillna({"amount": 0})
 
 
-def purchases(log: Log, as_of: int, buckets: range) -> pd.DataFrame:
-    """The ``amount`` of each ``customer`` and ``day`` with an order, sorted by both."""
-    return _table(
+def purchases(log: Log, as_of: int, buckets: int) -> pd.DataFrame:
+    """The ``amount`` of each ``customer`` and ``day`` with an order, in the first ``buckets``."""
+    return _table(log, f"{_purchases(as_of, f'bucket < {buckets}')} ORDER BY customer, day")
+
+
+def habits(log: Log, history: History, as_of: int, half_lives: dict[str, float]) -> pd.DataFrame:
+    """A row for each active customer, with the columns of ``value.orders.Past``."""
+    sums = {
+        "spend": "amount",
+        "last_window": when(f"day > {as_of - history.window_days}", "amount", "0"),
+    }
+    for name, days in half_lives.items():
+        weight = f"POWER(0.5, LEAST({ratio(f'{as_of} - day', str(days))}, 100))"
+        sums[f"{name}_orders"] = weight
+        if name != "fast":
+            sums[f"{name}_spend"] = f"{weight} * amount"
+    rows = _table(
         log,
-        f"""SELECT customer, day, COALESCE(SUM(amount), 0) AS amount FROM log
-        WHERE activity = 1 AND day <= {as_of}
-            AND bucket >= {buckets.start} AND bucket < {buckets.stop}
-        GROUP BY customer, day ORDER BY customer, day""",
+        f"""SELECT customer AS who, COUNT(*) AS count, {as_of + 1} - MIN(day) AS age,
+            {as_of + 1} - MAX(day) AS silence,
+            {", ".join(f"{total(value)} AS {name}" for name, value in sums.items())}
+        FROM ({_purchases(as_of)}) AS orders GROUP BY customer
+        HAVING MAX(day) > {as_of - (history.active_days or history.window_days)}""",
     )
+    return rows.astype(dict.fromkeys(sums, float) | dict.fromkeys(("count", "age", "silence"), int))
+
+
+def _purchases(as_of: int, condition: str = "1 = 1") -> str:
+    return f"""SELECT customer, day, GREATEST(COALESCE({total("amount")}, 0), 0) AS amount FROM log
+        WHERE activity = 1 AND day <= {as_of} AND {condition} GROUP BY customer, day"""
 
 
 def repeat_rate(log: Log) -> float:

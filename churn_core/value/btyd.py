@@ -72,8 +72,8 @@ class Sizes(Value):
 
     @classmethod
     def fit(cls, past: Past) -> Self:
-        unit = max(past.mean_amount.mean(), 1e-9)
-        n, mean = past.count, np.maximum(past.mean_amount / unit, 1e-3)
+        n, unit = past.count, max(np.mean(past.spend / past.count), 1e-9)
+        mean = np.maximum(past.spend / n / unit, 1e-3)
 
         def log_likelihood(p: float, q_over_one: float, v: float) -> float:
             q = 1 + q_over_one
@@ -87,9 +87,9 @@ class Sizes(Value):
         p, q_over_one, v = _maximise(log_likelihood, (4, 2, 0.5))
         return cls(usual=unit * p * v / q_over_one, weight=q_over_one / p)
 
-    def expected(self, orders: Array, spend: Array) -> Array:
+    def expected(self, past: Past) -> Array:
         """The size of each customer's next order."""
-        return (spend + self.weight * self.usual) / (orders + self.weight)
+        return (past.spend + self.weight * self.usual) / (past.count + self.weight)
 
 
 def _history(past: Past) -> Array:

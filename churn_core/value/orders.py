@@ -1,12 +1,46 @@
 """A log of orders, and what it said about each customer on a given day."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from churn_core._types import Array
+
+
+def half_lives(window: int) -> dict[str, float]:
+    """The days after which an order counts half, in each of three memories."""
+    return {"fast": window / 3, "medium": window, "slow": 3 * window}
+
+
+@dataclass(frozen=True)
+class Past:
+    """All that forecasts need to know of each customer in ``who`` on one day.
+
+    ``age`` and ``silence`` are the days since the first order and the last, that day included.
+    ``last_window`` is what they spent in it. The others fade by the ``half_lives``.
+    """
+
+    who: Array
+    count: Array
+    age: Array
+    silence: Array
+    spend: Array
+    last_window: Array
+    fast_orders: Array
+    medium_orders: Array
+    slow_orders: Array
+    medium_spend: Array
+    slow_spend: Array
+
+    @classmethod
+    def from_table(cls, table: pd.DataFrame) -> Self:
+        return cls(**{name: column.to_numpy() for name, column in table.items()})
+
+    def faded_days(self, half_life: float) -> Array:
+        """Days as a customer, the old counting for as little as their orders do."""
+        return half_life / np.log(2) * (1 - 0.5 ** (self.age / half_life))
 
 
 @dataclass(frozen=True)
@@ -21,6 +55,11 @@ class Orders:
     amount: Array
     customers: int
 
+    @classmethod
+    def from_table(cls, table: pd.DataFrame) -> Self:
+        customer, ids = pd.factorize(table.customer)
+        return cls(customer, table.day.to_numpy(int), table.amount.to_numpy(float), len(ids))
+
     def total(self, values: Array) -> Array:
         """Each customer's sum of ``values``, which has one for each order."""
         return np.bincount(self.customer, values, minlength=self.customers)
@@ -29,63 +68,31 @@ class Orders:
         """What each customer spent after one day, up to and including another."""
         return self.total(self.amount * ((self.day > after) & (self.day <= until)))
 
-    def sample(self, most: int) -> Self:
-        """The orders of at most so many customers, the same ones every time."""
-        kept = np.random.default_rng(0).permutation(self.customers) < most
-        return self.take(kept[self.customer])
-
     def take(self, rows: Array) -> Self:
         return type(self)(self.customer[rows], self.day[rows], self.amount[rows], self.customers)
 
+    def sample(self, most: int) -> Self:
+        """The orders of at most so many customers, the same ones every time."""
+        buyers, position = np.unique(self.customer, return_inverse=True)
+        return self.take((np.random.default_rng(0).permutation(len(buyers)) < most)[position])
 
-class Faded(NamedTuple):
-    """Each customer's orders, spend and days as a customer, with the old counting for less."""
-
-    orders: Array
-    spend: Array
-    days: Array
-
-
-@dataclass(frozen=True)
-class Past:
-    """Some customers' orders up to ``as_of``. They are renumbered; ``who`` has the old numbers."""
-
-    orders: Orders
-    who: Array
-    as_of: int
-
-    @classmethod
-    def of(cls, orders: Orders, as_of: int, active_days: int | None = None) -> Self:
+    def past(self, as_of: int, window: int, active_days: int | None = None) -> Past:
         """Those who bought in the ``active_days`` ending on ``as_of``; without it, at any time."""
-        known = orders.day <= as_of
-        recent = known if active_days is None else known & (orders.day > as_of - active_days)
-        active = orders.total(recent) > 0
-        kept = orders.take(known & active[orders.customer])
-        numbers = np.cumsum(active) - 1
-        renumbered = Orders(numbers[kept.customer], kept.day, kept.amount, int(active.sum()))
-        return cls(renumbered, np.flatnonzero(active), as_of)
-
-    @cached_property
-    def count(self) -> Array:
-        return np.bincount(self.orders.customer, minlength=self.orders.customers)
-
-    @cached_property
-    def age(self) -> Array:
-        """Days since the first order, that day included."""
-        return self.as_of + 1 - self.orders.day[np.cumsum(self.count) - self.count]
-
-    @cached_property
-    def silence(self) -> Array:
-        """Days since the last order, that day included."""
-        return self.as_of + 1 - self.orders.day[np.cumsum(self.count) - 1]
-
-    @cached_property
-    def mean_amount(self) -> Array:
-        return self.orders.total(self.orders.amount) / self.count
-
-    def faded(self, half_life: float) -> Faded:
-        """Everything counts half for every ``half_life`` days that it lies back."""
-        weights = 0.5 ** np.minimum((self.as_of - self.orders.day) / half_life, 100)
-        days = half_life / np.log(2) * (1 - 0.5 ** (self.age / half_life))
-        spend = self.orders.total(weights * self.orders.amount)
-        return Faded(self.orders.total(weights), spend, days)
+        known = self.take(self.day <= as_of)
+        count = np.bincount(known.customer, minlength=self.customers)
+        who = np.flatnonzero(count)
+        last = np.cumsum(count)[who] - 1
+        silence, age = as_of + 1 - known.day[last], as_of + 1 - known.day[last - count[who] + 1]
+        sums = {
+            "spend": known.total(known.amount),
+            "last_window": known.spend(as_of - window, as_of),
+        }
+        for name, half_life in half_lives(window).items():
+            weights = 0.5 ** np.minimum((as_of - known.day) / half_life, 100)
+            sums[f"{name}_orders"] = known.total(weights)
+            if name != "fast":
+                sums[f"{name}_spend"] = known.total(weights * known.amount)
+        columns = {"who": who, "count": count[who], "age": age, "silence": silence}
+        columns |= {name: values[who] for name, values in sums.items()}
+        active = silence <= (active_days or np.inf)
+        return Past(**{name: values[active] for name, values in columns.items()})

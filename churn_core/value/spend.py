@@ -13,7 +13,7 @@ import numpy as np
 from churn_core._types import Array, Value
 from churn_core.value.btyd import Buying, Sizes
 from churn_core.value.lifetime import Valuation, orders_worth
-from churn_core.value.orders import Orders, Past
+from churn_core.value.orders import Orders, Past, half_lives
 
 _DATES = 8
 _YEAR = 364
@@ -27,7 +27,7 @@ _TREES = {
 _ROUNDS = 80
 _USUAL_MIX = np.array([0.25, 0.25, 0.1, 0.3, 0.1])
 _PRIOR_CUSTOMERS = 50
-_MOST_CUSTOMERS = 12_000
+MOST_CUSTOMERS = 12_000
 _FEWEST_BUYERS = 10
 
 
@@ -46,26 +46,24 @@ class _Outlook:
     def of(cls, past: Past, buying: Buying, sizes: Sizes, window: int) -> Self:
         alive = buying.alive(past)
         orders = (alive * buying.orders_if_alive(past, window)).clip(1e-3)
-        size = sizes.expected(past.count, past.count * past.mean_amount)
-        fast, medium, slow = (past.faded(window * times) for times in (1 / 3, 1, 3))
-        recent_size = (slow.spend + 0.25 * size) / (slow.orders + 0.25)
-        last_window = past.orders.spend(past.as_of - window, past.as_of)
-        pace = window * (medium.spend + 0.1 * size) / (medium.days + window / 3)
+        size = sizes.expected(past)
+        recent_size = (past.slow_spend + 0.25 * size) / (past.slow_orders + 0.25)
+        fast_days, medium_days, _ = map(past.faded_days, half_lives(window).values())
+        # A little is added above and below, so that one order yesterday is not a furious pace.
+        pace = window * (past.medium_spend + 0.1 * size) / (medium_days + window / 3)
         features = [
             alive,
             orders,
             past.silence,
             past.silence * past.count / (past.age - past.silence + window / 3),
             np.minimum(past.count, 10),
-            *(
-                lately.orders * window / (lately.days + window / 6) / orders
-                for lately in (fast, medium)
-            ),
-            last_window / pace,
+            past.fast_orders * window / (fast_days + window / 6) / orders,
+            past.medium_orders * window / (medium_days + window / 6) / orders,
+            past.last_window / pace,
             size / sizes.usual,
             recent_size / size,
         ]
-        return cls(np.column_stack(features), orders, size, recent_size, last_window, pace)
+        return cls(np.column_stack(features), orders, size, recent_size, past.last_window, pace)
 
 
 @dataclass(frozen=True)
@@ -77,10 +75,9 @@ class _Lesson(_Outlook):
     spent: Array
 
     @classmethod
-    def after(cls, past: Past, outlook: _Outlook, orders: Orders, window: int) -> Self:
-        inside = (orders.day > past.as_of) & (orders.day <= past.as_of + window)
-        bought, spent = orders.total(inside), orders.total(inside * orders.amount)
-        return cls(*vars(outlook).values(), past.who, bought[past.who], spent[past.who])
+    def of_window(cls, outlook: _Outlook, who: Array, then: Orders) -> Self:
+        bought, spent = then.total(np.ones(len(then.day))), then.total(then.amount)
+        return cls(*vars(outlook).values(), who, bought[who], spent[who])
 
     @classmethod
     def joined(cls, lessons: list[Self]) -> Self:
@@ -153,7 +150,7 @@ class SpendModel(Value):
     mix: tuple[float, ...]
 
     def predict(self, past: Past) -> Array:
-        """Each customer's expected spend in the window after ``past.as_of``, net of churn."""
+        """Each customer's expected spend in the next window, allowing for their leaving."""
         outlook = _Outlook.of(past, self.buying, self.sizes, self.window_days)
         return self.corrections.forecasts(outlook) @ np.array(self.mix)
 
@@ -164,7 +161,7 @@ class SpendModel(Value):
 
     def value_if_kept(self, past: Past, terms: Valuation) -> Array:
         """The lifetime value of each customer if they do buy in the window."""
-        size = self.sizes.expected(past.count, past.count * past.mean_amount)
+        size = self.sizes.expected(past)
         in_window = self.buying.orders_if_alive(past, self.window_days)
         # Orders come about as a Poisson count does, and this one is known not to be 0.
         extra = in_window / -np.expm1(-in_window) - in_window
@@ -178,16 +175,17 @@ def fit(orders: Orders, as_of: int, window: int, active_days: int) -> SpendModel
     Later orders play no part. A season would otherwise be learnt as a habit, so each past window
     is first brought to the level that is expected of the next.
     """
-    orders = Past.of(orders, as_of).orders.sample(_MOST_CUSTOMERS)
+    orders = orders.take(orders.day <= as_of).sample(MOST_CUSTOMERS)
     before = orders.total(orders.day <= as_of - window) > 0
     if np.count_nonzero(orders.spend(as_of - window, as_of)[before]) < _FEWEST_BUYERS:
         return None
-    everyone = Past.of(orders, as_of)
+    everyone = orders.past(as_of, window)
     buying, sizes = Buying.fit(everyone), Sizes.fit(everyone)
 
     def lesson_of(day: int) -> _Lesson:
-        past = Past.of(orders, day, active_days)
-        return _Lesson.after(past, _Outlook.of(past, buying, sizes, window), orders, window)
+        past = orders.past(day, window, active_days)
+        then = orders.take((orders.day > day) & (orders.day <= day + window))
+        return _Lesson.of_window(_Outlook.of(past, buying, sizes, window), past.who, then)
 
     latest, earliest = as_of - window, orders.day.min() + min(window, 60)
     reach = int(np.clip(latest - earliest, 0, _YEAR * (1 - 1 / _DATES)))

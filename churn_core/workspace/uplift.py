@@ -120,9 +120,9 @@ def save(
         seed=seed,
     )
     workspace.query(
-        "INSERT INTO uplift SELECT ?1, ?2, coalesce(max(version), 0) + 1, ?3, ?4, ?5 "
-        "FROM uplift WHERE name = ?2",
-        *(key, name, now(), origin.lineage, summary.model_dump_json()),
+        "INSERT INTO uplift SELECT ?, ?, coalesce(max(version), 0) + 1, ?, ?, ? "
+        "FROM uplift WHERE name = ?",
+        *(key, name, now(), origin.lineage, summary.model_dump_json(), name),
     )
     return _handle(workspace, workspace.query("SELECT * FROM uplift WHERE id = ?", key)[0])
 
@@ -140,7 +140,7 @@ def latest(workspace: Workspace, lineage: str | None = None) -> list[StoredUplif
 def lookup(workspace: Workspace, name: str) -> StoredUplift | None:
     """``NAME`` is the last version under that name, and ``NAME@2`` its second."""
     rows = workspace.query(
-        "SELECT * FROM uplift WHERE name = ?1 OR name || '@' || version = ?1 ORDER BY version DESC",
+        "SELECT * FROM uplift WHERE ? IN (name, name || '@' || version) ORDER BY version DESC",
         name,
     )
     return _handle(workspace, rows[0]) if rows else None

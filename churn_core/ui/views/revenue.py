@@ -9,9 +9,9 @@ from churn_core.charts import revenue as charts
 from churn_core.data.wording import count
 from churn_core.ui.shell.cache import memo
 from churn_core.ui.shell.session import Session
+from churn_core.ui.views import worth
 from churn_core.ui.widgets import draw
 from churn_core.ui.widgets.text import note, say
-from churn_core.workflows.actor import Right
 from churn_core.workflows.understand import revenue
 from churn_core.workflows.understand.books import Books
 from churn_core.workflows.understand.revenue import Revenue, Segment
@@ -140,4 +140,4 @@ def _customers(session: Session, table: pd.DataFrame, title: str) -> None:
     total = session.money(table.amount.sum())
     say(f"{title}: {count(len(table), 'customer')}, {total} of revenue.")
     draw.customer_table(session, table.head(_SHOWN_CUSTOMERS), title, height=250)
-    draw.download(table, "customers", Right.EXPORT_CUSTOMERS)
+    worth.download(session, table, "customers")

@@ -1,17 +1,19 @@
 """What customers are worth and how long they stay, on the Revenue page and in the backtest."""
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
 from churn_core.charts import revenue as charts
+from churn_core.data import export
 from churn_core.ui.shell.cache import memo
 from churn_core.ui.shell.session import Session
 from churn_core.ui.views import assumptions
 from churn_core.ui.widgets import draw
 from churn_core.ui.widgets.text import note, say
-from churn_core.workflows.actor import Right
 from churn_core.workflows.build import forecasts
 from churn_core.workflows.operate import manage
+from churn_core.workflows.retain import contact
 from churn_core.workflows.understand import outlook
 from churn_core.workspace.models import StoredModel
 
@@ -33,7 +35,7 @@ def value(session: Session) -> str:
     with right:
         shown = customers.head(_SHOWN_CUSTOMERS).dropna(axis="columns", how="all")
         draw.customer_table(session, shown, "The most valuable customers", height=250)
-        draw.download(customers, "customer values", Right.EXPORT_CUSTOMERS)
+        download(session, customers, "customer values")
     if days:
         spend = session.money(customers.expected_spend.sum())
         say(f"They are expected to bring {spend} of revenue in the next {days} days.")
@@ -48,7 +50,9 @@ def lasting(session: Session) -> str:
         return "This data does not say when customers leave."
     shares = found.shares.items()
     draw.figures({f"Still here in {months} months": f"{share:.0%}" for months, share in shares})
-    note(*found.notes, "Each customer's own chances are on their card.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        note(*found.notes, "The download has each customer's own chances.")
+        download(session, found.customers, "chances of staying")
     if found.check.empty:
         note("Too few customers have been followed for long enough to check this.")
         return found.verdict
@@ -80,3 +84,14 @@ def spend_backtest(model: StoredModel) -> None:
         draw.table(totals, "revenue backtest", currency)
         if learnt.sampled < 1:
             note(f"Scaled up from {learnt.sampled:.1%} of the customers.")
+
+
+def download(session: Session, table: pd.DataFrame, name: str) -> None:
+    """A table whose first column names customers, marked with who may be contacted by then."""
+    dataset = session.dataset
+
+    def content() -> bytes:
+        reasons = contact.Rule.now(dataset).reasons(table.iloc[:, 0])
+        return export.csv_bytes(contact.marked(table, reasons, np.zeros(len(table), bool)))
+
+    draw.file(content, "CSV", f"{name}.csv", type="tertiary")

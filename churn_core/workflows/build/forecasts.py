@@ -1,7 +1,6 @@
 """Learning spend and survival for a stored model."""
 
 import numpy as np
-import pandas as pd
 
 from churn_core.data.roles.history import AS_OF, History
 from churn_core.history import money
@@ -9,11 +8,11 @@ from churn_core.history.periods import day_number
 from churn_core.history.queries import BUCKETS
 from churn_core.value import spells, spend, survival
 from churn_core.value.forecasts import Forecasts, TestedTotal
-from churn_core.value.orders import Orders, Past
+from churn_core.value.orders import Orders
 from churn_core.workspace import forecasts as storage
 from churn_core.workspace.models import StoredModel
 
-MOST_LINES = 2_000_000
+_MOST_LINES = 2_000_000
 _MOST_SPELLS = 300_000
 _TESTED_TOTALS = 3
 
@@ -54,15 +53,19 @@ def _learn(stored: StoredModel) -> Forecasts:
 def _spending(stored: StoredModel, history: History) -> Forecasts:
     if history.shape != "events" or not history.log.amount:
         return Forecasts()
-    buckets = int(np.clip(BUCKETS * MOST_LINES // max(history.rows, 1), 1, BUCKETS))
+    # Enough customers to learn from, and to add up. The rest of a large log stays where it is.
+    share = min(
+        2 * spend.MOST_CUSTOMERS / max(history.customers, 1), _MOST_LINES / max(history.rows, 1)
+    )
+    buckets = int(np.clip(BUCKETS * share, 1, BUCKETS))
     today, window = day_number(history.as_of), history.window_days
     active_days = history.active_days or window
-    orders, _ = orders_of(money.purchases(stored.dataset.log, today, range(buckets)))
+    orders = Orders.from_table(money.purchases(stored.dataset.log, today, buckets))
     totals, backtest = [], stored.summary.backtest
     for period in backtest.periods[-_TESTED_TOTALS:] if backtest else ():
         day = day_number(period.as_of)
         if model := spend.fit(orders, day, window, active_days):
-            past = Past.of(orders, day, active_days)
+            past = orders.past(day, window, active_days)
             sums = model.predict(past).sum(), orders.spend(day, day + window)[past.who].sum()
             predicted, actual = np.array(sums) * BUCKETS / buckets
             totals.append(
@@ -70,10 +73,3 @@ def _spending(stored: StoredModel, history: History) -> Forecasts:
             )
     model = spend.fit(orders, today, window, active_days)
     return Forecasts(spend=model, totals=tuple(totals), sampled=buckets / BUCKETS)
-
-
-def orders_of(purchases: pd.DataFrame) -> tuple[Orders, pd.Index]:
-    """A table from ``money.purchases`` as arrays, and the id that each number stands for."""
-    customer, ids = pd.factorize(purchases.customer)
-    day, amount = purchases.day.to_numpy(int), purchases.amount.to_numpy(float).clip(0)
-    return Orders(customer, day, amount, len(ids)), ids

@@ -24,6 +24,7 @@ from churn_core.workspace.models import StoredModel
 
 if TYPE_CHECKING:
     from churn_core.history.later import Later
+    from churn_core.value.lifetime import Valuation
 
 _BLOCK_ROWS = 65_536
 
@@ -36,6 +37,7 @@ class BatchSource:
     options: ReadOptions
     as_of: date | None = None
     later: "Later | None" = None
+    valuation: "Valuation | None" = None
 
 
 def read_later(
@@ -101,7 +103,9 @@ class Scoring:
         stored, key = self._stored, self._stored.dataset.roles.id
         as_of = self._batch_source.as_of or self._file.as_of()
         known, model = stored.known, stored.model.on(as_of)
-        expected = _expected(stored, as_of, self.later.log if self.later else None)
+        expected = _expected(
+            stored, as_of, self.later.log if self.later else None, self._batch_source.valuation
+        )
         for table in self._file.blocks():
             self._nameless = key is not None and key not in table.columns
             numbers = pd.Series(np.arange(1, len(table) + 1) + self.rows, name=ROW)
@@ -147,7 +151,7 @@ def of_population(people: Population) -> pd.DataFrame:
 
 
 def _expected(
-    stored: StoredModel, as_of: date | None, log: Log | None
+    stored: StoredModel, as_of: date | None, log: Log | None, terms: "Valuation | None"
 ) -> Callable[[pd.DataFrame, Array], pd.DataFrame] | None:
     """For a history with an amount, what gives ``expected_spend`` and ``lifetime_value``."""
     if not (stored.roles.history and stored.roles.value):
@@ -155,7 +159,7 @@ def _expected(
     from churn_core.workflows.retain.assumptions import saved_assumptions
     from churn_core.workflows.understand.worth import Worth
 
-    return Worth(stored, as_of, log).expected(saved_assumptions(stored.dataset).valuation)
+    return Worth(stored, as_of, log).expected(terms or saved_assumptions(stored.dataset).valuation)
 
 
 def _scores(stored: StoredModel, ids: pd.Series, probability: Array) -> pd.DataFrame:

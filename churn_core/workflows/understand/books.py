@@ -16,6 +16,7 @@ from churn_core.history.intake import ReadHistory, read_history
 from churn_core.history.log import Log
 from churn_core.value.bridge import UNITS, Payments
 from churn_core.workflows.population import Population
+from churn_core.workflows.understand.history import log_of
 from churn_core.workspace.datasets import Dataset
 
 NEEDS_DATES = (
@@ -71,7 +72,7 @@ def available(dataset: Dataset, people: Population | None) -> tuple[Books | None
     try:
         if roles.history and people and people.batch and people.as_of:
             history = roles.history.with_changes(periods=(Period(as_of=people.as_of),))
-            return of_log(dataset.log, history, people.batch.id), ""
+            return of_log(log_of(people), history, people.batch.id), ""
         if roles.history:
             return of_log(dataset.log, roles.history, dataset.id), ""
         dated = roles.start_date and roles.end_date and dataset.uploads

@@ -53,9 +53,13 @@ class Valued:
 
 @dataclass(frozen=True)
 class Lasting:
-    """``shares`` is of today's customers, by horizon. ``check`` has ``Comparison``'s fields."""
+    """By horizon, the ``shares`` of today's customers who stay, and the ``customers``' own chances.
+
+    ``check`` has the fields of ``survival.Comparison``.
+    """
 
     shares: dict[int, float]
+    customers: pd.DataFrame
     check: pd.DataFrame
     counted_from: str
     notes: tuple[str, ...]
@@ -98,13 +102,22 @@ def lasting(people: Population) -> Lasting | None:
         )
     check = pd.DataFrame([comparison.model_dump() for comparison in survival.check])
     counted_from = "from the day they joined" if tenure else "from past dates"
-    return Lasting(chances.mean().to_dict(), check, counted_from, tuple(filter(None, notes)))
+    own = chances.rename(columns="staying_{}_months".format)
+    customers = people.ids.iloc[rows].reset_index(drop=True).to_frame().join(own)
+    return Lasting(
+        chances.mean().to_dict(), customers, check, counted_from, tuple(filter(None, notes))
+    )
 
 
 def in_words(people: Population, row: int) -> str | None:
-    """One active customer's chances of staying, for their card."""
+    """One active customer's chances of staying, for their card.
+
+    Without a churn window the risk beside them has no period, and the two would seem to disagree.
+    """
+    if not (people.roles.window_days and people.active[row] and people.stored.summary.beats_chance):
+        return None
     chances = Worth.of(people).still_here(people.table.iloc[[row]], people.probability[[row]])
-    if chances is None or not people.active[row] or not people.stored.summary.beats_chance:
+    if chances is None:
         return None
     parts = [f"{wording.risk(chances[months][0])} in {months} months" for months in HORIZONS]
     return f"Chance of still being a customer: {', '.join(parts)}."

@@ -14,15 +14,15 @@ from churn_core._types import Array
 from churn_core.history import money
 from churn_core.history.log import Log
 from churn_core.history.periods import day_number
-from churn_core.history.queries import BUCKETS
 from churn_core.retention.value import monthly_column
 from churn_core.value import lifetime
 from churn_core.value.forecasts import Forecasts
 from churn_core.value.lifetime import Valuation
-from churn_core.value.orders import Past
+from churn_core.value.orders import Past, half_lives
 from churn_core.value.survival import HORIZONS, window_months
 from churn_core.workflows.build import forecasts as learning
 from churn_core.workflows.population import Population
+from churn_core.workflows.understand.history import log_of
 from churn_core.workspace.models import StoredModel
 
 
@@ -39,7 +39,7 @@ class Worth:
 
     @classmethod
     def of(cls, people: Population) -> Self:
-        return cls(people.stored, people.as_of, people.stored.dataset.log)
+        return cls(people.stored, people.as_of, log_of(people) if people.roles.history else None)
 
     @cached_property
     def forecasts(self) -> Forecasts:
@@ -59,12 +59,9 @@ class Worth:
         if (model := self.forecasts.spend) is None:
             return lambda table, risk: self._expected_payments(table, risk, terms)
 
-        def both(past: Past) -> dict[str, Array]:
-            spend = model.predict(past)
-            value = model.lifetime_value(past, spend, terms)
-            return {"expected_spend": spend, "lifetime_value": value}
-
-        by_id = self._for_each_buyer(both)
+        spend = model.predict(self._past)
+        value = model.lifetime_value(self._past, spend, terms)
+        by_id = pd.DataFrame({"expected_spend": spend, "lifetime_value": value}, self._past.who)
         return lambda table, risk: by_id.reindex(self._ids(table)).reset_index(drop=True)
 
     def if_kept(self, table: pd.DataFrame, risk: Array, monthly: Array, terms: Valuation) -> Array:
@@ -74,8 +71,8 @@ class Worth:
         revenue a month; an order log's own forecast takes its place.
         """
         if model := self.forecasts.spend:
-            by_id = self._for_each_buyer(lambda past: {"value": model.value_if_kept(past, terms)})
-            return by_id.value.reindex(self._ids(table)).fillna(0).to_numpy()
+            by_id = pd.Series(model.value_if_kept(self._past, terms), self._past.who)
+            return by_id.reindex(self._ids(table)).fillna(0).to_numpy()
         if survival := self.forecasts.survival:
             staying = survival.staying_if_kept(risk, self._now(table), self._window_days)
         else:
@@ -126,15 +123,9 @@ class Worth:
         value = monthly * lifetime.paying_months(self._staying(table, risk), terms)
         return pd.DataFrame({"expected_spend": spend, "lifetime_value": value})
 
-    def _for_each_buyer(self, measure: Callable[[Past], dict[str, Array]]) -> pd.DataFrame:
-        """Measures by customer id, from a part of the log at a time."""
-        history = self.stored.roles.history
+    @cached_property
+    def _past(self) -> Past:
+        history = self.stored.dataset.roles.history
         assert history and self.log and self.as_of, "Only a history has a model of spend."
-        today, parts = day_number(self.as_of), []
-        step = max(BUCKETS // (history.rows // learning.MOST_LINES + 1), 1)
-        for first in range(0, BUCKETS, step):
-            purchases = money.purchases(self.log, today, range(first, first + step))
-            orders, ids = learning.orders_of(purchases)
-            if len((past := Past.of(orders, today, history.active_days)).who):
-                parts.append(pd.DataFrame(measure(past), ids[past.who]))
-        return pd.concat(parts)
+        memories = half_lives(history.window_days)
+        return Past.from_table(money.habits(self.log, history, day_number(self.as_of), memories))
