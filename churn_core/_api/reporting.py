@@ -1,22 +1,42 @@
 """The report."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from churn_core._api.inputs import (
-    File,
-)
+from churn_core._api.inputs import File
 from churn_core._api.lookup import open_population
-from churn_core.workspace.store import atomic
+from churn_core.errors import ChurnError
+from churn_core.workspace.drafts import atomic
+from churn_core.workspace.outputs import check_output
 
-if TYPE_CHECKING:
-    pass
 
+def write_report(
+    out: File, *, model: str, customers: int = 0, mask: bool = False, template: File | None = None
+) -> None:
+    """Write the report: as slides if ``out`` ends in .pptx, else as one HTML file.
 
-def write_report(out: File, *, model: str, customers: int = 0) -> None:
-    """Write the HTML report. It names the first ``customers`` of the worklist, and no one else."""
+    It lists the first ``customers`` of the worklist and no one else, under aliases with ``mask``.
+    ``template`` is the company's .pptx or .potx file.
+    """
     from churn_core.workflows.operate import report
 
-    text = report.build(open_population(model, None, {}), report.Disclosure(customers))
-    with atomic(Path(out)) as draft:
-        draft.write_text(text, encoding="utf-8")
+    out = Path(out).expanduser()
+    slides = out.suffix.lower() == ".pptx"
+    theme = None
+    if template is not None:
+        if not slides:
+            raise ChurnError("A template is for slides. Write the report to a .pptx file.")
+        check_output(out, (".pptx",), [template])
+        theme = _read(Path(template).expanduser())
+    document = report.document(open_population(model, None, {}), report.Disclosure(customers, mask))
+    content = report.as_slides(document, theme) if slides else report.as_html(document)
+    with atomic(out) as draft:
+        draft.write_bytes(content)
+
+
+def _read(template: Path) -> tuple[str, bytes]:
+    try:
+        return template.name, template.read_bytes()
+    except OSError as error:
+        raise ChurnError(
+            f'Cannot read the template "{template}" ({error.strerror}). Check the path.'
+        ) from error

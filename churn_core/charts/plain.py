@@ -8,9 +8,9 @@ import plotly.graph_objects as go
 
 from churn_core.charts import style
 
-_TICKS = {"percent": ".0%", "count": ",.0f", "score": ".2f"}
-_LABELS = {"percent": ".0%", "count": ",.0f", "score": ".3f"}
-MOST_LABELLED = 24
+_TICKS = {"percent": ".0%", "count": ",.0f", "score": ".2f", "points": ".0f"}
+_LABELS = {"percent": ".0%", "count": ",.0f", "score": ".3f", "points": ".1f"}
+MOST_LABELLED = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +20,7 @@ class Chart:
     kind: Literal["bars", "columns", "lines"]
     table: pd.DataFrame
     value_title: str
-    form: Literal["percent", "count", "score"]
+    form: Literal["percent", "count", "score", "points"]
     colours: tuple[str, ...] = style.SERIES
 
     @property

@@ -35,7 +35,7 @@ Block: TypeAlias = "str | list[str] | pd.DataFrame | Chart | Figure | Headlines 
 
 @dataclass(frozen=True)
 class Section:
-    """A topic. With a ``finding`` it is also a slide, which has that title and shows ``blocks``.
+    """A topic. With a ``finding`` it can be a slide, which has that title and shows ``blocks``.
 
     ``details`` follow on the web page; the slide keeps their text as the speaker's notes.
     """
@@ -44,7 +44,7 @@ class Section:
     blocks: Sequence[Block]
     finding: str | None = None
     details: Sequence[Block] = ()
-    new_page: bool = False
+    slide: bool = True
     two_columns: bool = False
 
 

@@ -23,7 +23,7 @@ _TYPES = {
     "columns": XL_CHART_TYPE.COLUMN_CLUSTERED,
     "lines": XL_CHART_TYPE.LINE,
 }
-_FORMATS = {"percent": "0%", "count": "#,##0", "score": "0.000"}
+_FORMATS = {"percent": "0%", "count": "#,##0", "score": "0.000", "points": "0.0"}
 _GRID = RGBColor(0xD5, 0xDB, 0xE1)
 
 
@@ -55,6 +55,8 @@ def _style_axes(drawn: Any, chart: Chart) -> None:
     names.reverse_order = chart.kind == "bars"
     names.tick_label_position = XL_TICK_LABEL_POSITION.LOW
     names.major_tick_mark = values.major_tick_mark = XL_TICK_MARK.NONE
+    values.tick_labels.number_format = _FORMATS[chart.form]
+    values.tick_labels.number_format_is_linked = False
     values.format.line.fill.background()
     values.has_major_gridlines = not chart.labelled
     if chart.labelled:

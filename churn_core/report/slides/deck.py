@@ -16,14 +16,14 @@ from churn_core.report.slides.charts import add_chart
 from churn_core.report.slides.template import Template
 
 _CAPTION_POINTS = 15
-_BODY_POINTS = 22
+_BODY_POINTS = 19
 
 
 def render(document: Document, template: Template) -> bytes:
     """The .pptx file."""
     _add_cover(document, template)
     for section in document.sections:
-        if section.finding:
+        if section.finding and section.slide:
             _add_section(section, document.currency, template)
     presentation, file = template.presentation, io.BytesIO()
     about = presentation.core_properties
@@ -56,6 +56,8 @@ def _add_section(section: Section, currency: str, template: Template) -> None:
             top, box = box.split(int(0.3 * box.height))
             text.add_figures(slide, block.figures, top)
     exhibit = next((b for b in section.blocks if isinstance(b, Chart | pd.DataFrame)), None)
+    if isinstance(exhibit, pd.DataFrame) and len(exhibit) > text.MOST_ROWS:
+        paragraphs.append(f"The first {text.MOST_ROWS} of {len(exhibit):,} are shown.")
     if exhibit is not None:
         caption = min(text.height_of(paragraphs, _CAPTION_POINTS, box.width), box.height // 3)
         top, box = box.split(box.height - caption)

@@ -11,12 +11,12 @@ from pptx.util import Pt
 
 from churn_core.report.slides.template import Box
 
-# A letter of body text is about half as wide as it is high, and a line a quarter higher.
-_LETTER_WIDTH = 0.52
+# A letter of body text is about half as wide as it is high, a bold digit nearly three quarters.
+_LETTER_WIDTH, _DIGIT_WIDTH = 0.56, 0.7
 _LINE_HEIGHT = 1.25
 _PARAGRAPH_GAP = 0.6
 _SMALLEST = 11
-_MOST_ROWS = 10
+MOST_ROWS = 8
 
 
 def printable(text: str) -> str:
@@ -49,7 +49,7 @@ def add_figures(slide: Any, figures: dict[str, str], box: Box) -> None:
     """Big figures side by side, each over its label."""
     width = box.width // len(figures)
     longest = max(map(len, figures.values()))
-    size = min(44, int(0.8 * width / Pt(_LETTER_WIDTH) / longest))
+    size = min(44, int(0.8 * width / Pt(_DIGIT_WIDTH) / longest))
     for number, (label, value) in enumerate(figures.items()):
         shape = slide.shapes.add_textbox(box.left + number * width, box.top, width, box.height)
         figure, _ = write(shape, [value, label], 16)
@@ -60,11 +60,11 @@ def add_figures(slide: Any, figures: dict[str, str], box: Box) -> None:
 
 def add_table(slide: Any, table: pd.DataFrame, box: Box) -> None:
     """The first rows of a table of text, with columns as wide as their text needs."""
-    rows = [list(table.columns), *table.head(_MOST_ROWS).to_numpy().tolist()]
+    rows = [list(table.columns), *table.head(MOST_ROWS).to_numpy().tolist()]
     height = min(box.height, Pt(30) * len(rows))
     drawn = slide.shapes.add_table(len(rows), table.shape[1], *box._replace(height=height)).table
-    lengths = [min(max(map(len, column)), 70) + 4 for column in zip(*rows, strict=True)]
-    size = Pt(max(9, min(13, int(box.width / Pt(_LETTER_WIDTH) / sum(lengths)))))
+    lengths = [min(max(map(len, column)), 50) + 5 for column in zip(*rows, strict=True)]
+    size = Pt(max(11, min(14, int(box.width / Pt(_LETTER_WIDTH) / sum(lengths)))))
     for column, length in zip(drawn.columns, lengths, strict=True):
         column.width = box.width * length // sum(lengths)
     for row, texts in zip(drawn.rows, rows, strict=True):

@@ -1,87 +1,91 @@
-"""Overview: how much is at risk, why, can I trust it, and what do I do next?"""
+"""Overview: how much is at risk, what changed, what do I do today, and can I trust it?"""
 
 import streamlit as st
 
-from churn_core.charts import style
 from churn_core.data.wording import count
-from churn_core.explain.attribution import CAUTION
 from churn_core.ui.shell import frame
 from churn_core.ui.shell.cache import memo
 from churn_core.ui.shell.session import Session
-from churn_core.ui.views import assumptions
+from churn_core.ui.views import assumptions, report
 from churn_core.ui.widgets import draw
-from churn_core.ui.widgets.text import answer, note, say
-from churn_core.workflows.actor import Right
-from churn_core.workflows.retain import outcomes
+from churn_core.ui.widgets.text import answer, note, say, warn
+from churn_core.workflows.operate import schedule
+from churn_core.workflows.retain import call_queue, outcomes
 from churn_core.workflows.understand import overview
-from churn_core.workspace import campaigns
+from churn_core.workflows.understand.overview import Overview
+from churn_core.workspace import campaigns, runs
 
 
 def show(session: Session) -> None:
-    people, request = session.people, assumptions.request(session)
-    story = memo(overview.summarise, people, request)
-    plan = story.plan
-
+    request = assumptions.request(session)
+    story = memo(overview.summarise, session.people, request)
     answer(story.headline)
+    if story.beats_chance:
+        _figures(session, story)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        _changed(session, story)
+        _today(session, story)
+        report.downloads(session, request)
+    with right:
+        if story.beats_chance and not story.signs.empty:
+            st.markdown("#### Who leaves")
+            draw.chart(story.signs_chart.figure(), "The strongest signs of leaving")
+        st.markdown("#### Can I trust it?")
+        say(story.quality)
+        if run := campaigns.of_dataset(session.dataset):
+            say(f"Campaigns so far. {outcomes.measure(run).verdict}")
+
+
+def _figures(session: Session, story: Overview) -> None:
+    assumed, currency = story.plan.request.assumptions, session.preferences.currency
     draw.figures(
         {
             "Expected to leave": (
                 f"{story.expected_leavers:,.0f}",
                 "The sum of every active customer's risk.",
             ),
-            "Revenue at risk": (
+            assumed.at_risk_label: (
                 session.money(story.value_at_risk),
-                "Risk × value, where a customer's value is assumed to "
-                f"be {request.assumptions.describe_value(session.preferences.currency)}.",
+                "Each customer's risk × what they are worth if they stay.",
             ),
             "Worth a call": (
-                f"{len(plan.rows):,}",
+                f"{len(story.plan.rows):,}",
                 "Those whose expected gain exceeds the cost, within your capacity.",
             ),
-            "Expected saves": (
-                f"{plan.expected_saves:,.0f}",
-                "If the assumptions on the Worklist page hold.",
-            ),
+            "Expected to be kept": (f"{story.plan.expected_saves:,.0f}", assumed.describe_effect()),
         }
     )
-    note(overview.time_frame(people), "Money and saves rest on the Worklist page's assumptions.")
+    note(overview.time_frame(session.people), assumed.basis(currency))
+    warn(assumed.warning(currency))
 
-    why, trust = st.columns(2, gap="medium")
-    with why:
-        st.markdown("#### Why they leave")
-        factors = story.risk_factors
-        draw.chart(
-            style.bars(
-                factors.index, factors, "Influence on the risk", style.CHURN, showticklabels=False
-            ),
-            "Top drivers",
+
+def _changed(session: Session, story: Overview) -> None:
+    st.markdown("#### What changed?")
+    if story.change:
+        say(story.change.sentence)
+    else:
+        say("There is no later customer list to compare with yet.")
+    routine = runs.of_dataset(session.dataset)
+    warn(schedule.problem(routine) or schedule.overdue(routine))
+
+
+def _today(session: Session, story: Overview) -> None:
+    st.markdown("#### What do I do today?")
+    with st.container(gap="xxsmall"):
+        if waiting := call_queue.unfinished(session.dataset, session.actor):
+            frame.link("Outcomes", f"Make the {count(waiting, 'call')} still in the queue")
+        if call_queue.only_own(session.actor):
+            say(None if waiting else "Your queue is empty.")
+            return
+        for name in overview.due_for_read_out(session.dataset):
+            frame.link("Outcomes", f'Record who stayed in "{name}"', campaign=name)
+        if not story.beats_chance:
+            frame.link("Data", "Add columns that tell more about each customer")
+            return
+        if worth := len(story.plan.rows):
+            frame.link("Worklist", f"Start calls to the {count(worth, 'customer')} worth most")
+        frame.link("Customers", "See who is at risk, and why")
+        frame.link(
+            "Customers", "Upload this week's customer file", **{"customers-tab": "Weekly upload"}
         )
-        note(CAUTION)
-        frame.link("Drivers", "See every driver")
-    with trust:
-        st.markdown("#### Can I trust it?")
-        say(story.quality)
-        if run := campaigns.of_dataset(session.dataset):
-            say(f"Campaigns so far. {outcomes.measure(run).verdict}")
-        st.markdown("#### What next?")
-        with st.container(gap="xxsmall"):
-            frame.link("Customers", "1. See who is at risk, and why")
-            frame.link("Worklist", f"2. Call the {count(len(plan.rows), 'customer')} worth most")
-            frame.link("Outcomes", "3. Check whether the calls worked")
-            frame.link("Ablation", "For analysts: which learner and treatment to trust")
-        with st.container(horizontal=True, vertical_alignment="center"):
-            place, masked = st.container(width="content"), session.masked
-            named = 25 * st.checkbox("Name the first 25 customers")
-
-            def report() -> str:
-                from churn_core.workflows.operate.report import Disclosure, build
-
-                return build(people, Disclosure(named, masked), request)
-
-            with place:
-                draw.file(
-                    report,
-                    "Download the report",
-                    "churn report.html",
-                    Right.EXPORT_CUSTOMERS if named else None,
-                )

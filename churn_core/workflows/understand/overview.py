@@ -1,25 +1,58 @@
 """The story in a few figures, for the first page and the report's summary."""
 
 from dataclasses import dataclass
+from datetime import date
 
+import numpy as np
 import pandas as pd
 
+from churn_core.charts import style
+from churn_core.charts.plain import Chart
 from churn_core.data.wording import count
+from churn_core.explain.reasons import statement
 from churn_core.workflows.build import evaluate
+from churn_core.workflows.operate import batch_upload
 from churn_core.workflows.population import Population
 from churn_core.workflows.retain import worklist
 from churn_core.workflows.retain.worklist import Request, Worklist
 from churn_core.workflows.understand import drivers
+from churn_core.workspace import batches, campaigns
+from churn_core.workspace.datasets import Dataset
+
+_SIGNS = 5
+
+
+@dataclass(frozen=True)
+class Change:
+    """From the customer list before the current one to it. ``since`` names the earlier list."""
+
+    since: str
+    left: int
+    newly_at_risk: int
+    at_risk_before: int
+    at_risk: int
+
+    @property
+    def sentence(self) -> str:
+        gap = self.at_risk - self.at_risk_before
+        level = f"{abs(gap):,} {'more' if gap > 0 else 'fewer'}" if gap else "as many"
+        return (
+            f"Since {self.since}, {count(self.left, 'customer')} left and {self.newly_at_risk:,} "
+            f"became high risk. In all, {level} are at high risk."
+        )
 
 
 @dataclass(frozen=True)
 class Overview:
+    """``value_at_risk`` is in the assumptions' ``measure``. ``signs`` is ``warning_signs``."""
+
     active: int
     at_risk: int
     expected_leavers: float
     value_at_risk: float
     plan: Worklist
-    risk_factors: pd.Series
+    signs: pd.DataFrame
+    change: Change | None
     quality: str
     beats_chance: bool
 
@@ -29,6 +62,10 @@ class Overview:
         if not self.beats_chance:
             return f"The model cannot tell which of {active} will leave."
         return f"{self.at_risk:,} of {active} are at high risk of leaving."
+
+    @property
+    def signs_chart(self) -> Chart:
+        return Chart("bars", self.signs, "Share who left", "percent", (style.CHURN, style.NEUTRAL))
 
 
 def time_frame(people: Population) -> str:
@@ -41,14 +78,73 @@ def time_frame(people: Population) -> str:
 
 
 def summarise(people: Population, request: Request) -> Overview:
-    known = drivers.attributions(people.stored)
     return Overview(
         active=len(people.by_risk),
-        at_risk=int(people.flagged[people.by_risk].sum()),
+        at_risk=_at_risk(people),
         expected_leavers=float(people.probability[people.by_risk].sum()),
         value_at_risk=worklist.value_at_risk(people, request.assumptions),
         plan=worklist.build(people, request),
-        risk_factors=known.importance().head(6).rename(known.risk_factor),
+        signs=warning_signs(people),
+        change=latest_change(people),
         quality=evaluate.in_plain_words(people.stored),
         beats_chance=people.stored.summary.beats_chance,
     )
+
+
+def warning_signs(people: Population) -> pd.DataFrame:
+    """For the model's strongest columns, the values that account for the most extra leavers.
+
+    A row has the share of such past customers who left, and the share of the rest.
+    """
+    wording, signs = people.wording(), {}
+    for name in drivers.attributions(people.stored).importance().index:
+        j = wording.rates.schema.names.index(name)
+        column = wording.rates.columns[j]
+        telling = column.side(column.lowest) > 0
+        extra = np.where(telling, column.customers * (column.rate - column.rest_rate), 0)
+        if extra[group := int(extra.argmax())] <= 0:
+            continue
+        if column.lowest[group] < column.highest[group]:
+            sign = f"{wording.labels.name(name)}: {wording.band_name(j, group)}"
+        else:
+            sign = statement(wording.labels, column.feature, column.lowest[group])
+        signs[sign] = column.rate[group], column.rest_rate[group], extra[group]
+        if len(signs) == _SIGNS:
+            break
+    table = pd.DataFrame.from_dict(signs, "index", columns=["Such customers", "The rest", "extra"])
+    return table.sort_values("extra", ascending=False).drop(columns="extra")
+
+
+def latest_change(people: Population) -> Change | None:
+    """``None`` while the customers are still those of the training file."""
+    if people.batch is None:
+        return None
+    lists = {batch.id: batch for batch in batches.of_dataset(people.stored.dataset)}
+    before = Population(people.stored, lists.get(people.batch.summary.previous or ""))
+    if before.as_of and before.as_of != people.as_of:
+        since = str(before.as_of)
+    else:
+        since = f"the list of {before.batch.created[:10]}" if before.batch else "the first file"
+    were = before.ids[before.active].dropna()
+    rows = people.index.find(were)
+    gone = np.append(~people.active, people.batch.summary.absent_left)[rows]
+    return Change(
+        since=since,
+        left=int(gone.sum()),
+        newly_at_risk=len(batch_upload.newly_at_risk(people)),
+        at_risk_before=_at_risk(before),
+        at_risk=_at_risk(people),
+    )
+
+
+def due_for_read_out(dataset: Dataset) -> list[str]:
+    """The names of open campaigns whose read-out date has come."""
+    return [
+        campaign.name
+        for campaign in campaigns.of_dataset(dataset)
+        if not campaign.closed and campaign.terms.read_out <= date.today()
+    ]
+
+
+def _at_risk(people: Population) -> int:
+    return int(people.flagged[people.by_risk].sum())

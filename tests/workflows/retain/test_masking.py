@@ -14,7 +14,7 @@ def test_a_masked_report_hides_whom_the_rules_name(small):
     )
     playbook.save(small, Playbook(rules=[rule]), ME)
     named, masked, nameless = (
-        report.build(Population(small), report.Disclosure(*disclosure))
+        report.as_html(report.document(Population(small), report.Disclosure(*disclosure))).decode()
         for disclosure in ((3, False), (3, True), (0, False))
     )
     for words in ("All but c007", "is not C007", "Jo.Bloggs@example.com"):

@@ -1,0 +1,77 @@
+"""The report to leave behind: one document, as a web page or as slides."""
+
+from dataclasses import replace
+from datetime import date
+
+from churn_core.report.document import Document, Section, render
+from churn_core.workflows.operate import manage
+from churn_core.workflows.operate.report import actions, appendix, model, money, risk
+from churn_core.workflows.operate.report.actions import Disclosure
+from churn_core.workflows.population import Population
+from churn_core.workflows.retain import playbook, worklist
+from churn_core.workflows.retain.assumptions import saved_assumptions
+from churn_core.workflows.understand import overview
+
+__all__ = ["Disclosure", "as_html", "as_slides", "document"]
+_MOST_SLIDES = 12
+
+
+def document(
+    people: Population, disclosure: Disclosure, request: worklist.Request | None = None
+) -> Document:
+    """The whole story, on the saved assumptions unless a ``request`` has others."""
+    stored, dataset = people.stored, people.stored.dataset
+    settings = manage.preferences(stored.workspace)
+    currency = settings.currency
+    request = request or worklist.request_for(
+        dataset, saved_assumptions(dataset), playbook.current(stored)
+    )
+    story = overview.summarise(people, request)
+    data, spread = appendix.data(stored), risk.spread(people)
+    sections = [
+        risk.summary(story, currency),
+        spread,
+        risk.signs(story),
+        money.revenue(people, currency),
+        money.value(people, request.assumptions, currency),
+        model.trust(stored),
+        model.backtest(stored),
+        ablation := model.ablation(stored),
+        actions.plan(story.plan, disclosure, currency),
+        actions.first_calls(story.plan, disclosure),
+        actions.outcomes(dataset, currency),
+        actions.uplift(dataset),
+        data,
+        appendix.fairness(stored),
+        appendix.limits(story),
+        appendix.reproduction(stored),
+    ]
+    subtitle = f"{dataset.name}, model {stored.title}, {date.today()}."
+    return Document(
+        title=f"{settings.company}: customer churn" if settings.company else "Customer churn",
+        subtitle=f"{subtitle} All customers and outcomes are synthetic."
+        if dataset.synthetic
+        else subtitle,
+        sections=_within_a_deck(list(filter(None, sections)), spare=[data, spread, ablation]),
+        currency=currency,
+    )
+
+
+def as_html(report: Document) -> bytes:
+    """One file that needs no network."""
+    return render(report.title, report.subtitle, report.sections, report.currency).encode()
+
+
+def as_slides(report: Document, template: tuple[str, bytes] | None = None) -> bytes:
+    """A .pptx file. ``template`` is the name and content of the company's .pptx or .potx."""
+    from churn_core.report.slides import deck
+    from churn_core.report.slides.template import Template
+
+    return deck.render(report, Template.of(*template) if template else Template.plain())
+
+
+def _within_a_deck(sections: list[Section], spare: list[Section]) -> list[Section]:
+    """Where there are too many findings, the first ``spare`` ones stay on the web page alone."""
+    excess = 1 + sum(bool(section.finding) for section in sections) - _MOST_SLIDES
+    dropped = [section.title for section in spare if section.finding][: max(excess, 0)]
+    return [replace(one, slide=False) if one.title in dropped else one for one in sections]

@@ -1,0 +1,134 @@
+"""The report's sections on whom to call, whether calls worked, and for whom."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from churn_core.charts import retention as retention_charts
+from churn_core.charts import style
+from churn_core.charts import uplift as uplift_charts
+from churn_core.charts.plain import Chart
+from churn_core.data.wording import count, money, price
+from churn_core.report.document import Block, Heading, Section
+from churn_core.workflows.retain import customers, playbook, worklist
+from churn_core.workflows.retain import outcomes as results
+from churn_core.workflows.retain import uplift as experiments
+from churn_core.workflows.retain.call_sheets import Layout
+from churn_core.workflows.retain.masking import RuleMask
+from churn_core.workflows.retain.worklist import Worklist
+from churn_core.workspace import campaigns
+from churn_core.workspace.datasets import Dataset
+
+_SHOWN_ACTIONS = 6
+
+
+@dataclass(frozen=True)
+class Disclosure:
+    """How many customers of the worklist the report lists, and whether under an alias."""
+
+    customers: int = 0
+    masked: bool = False
+
+    def mask(self, listed: Worklist) -> RuleMask:
+        """Hides those whom a rule names, unless the report is asked to name customers."""
+        if self.customers and not self.masked:
+            return RuleMask()
+        return RuleMask.of(listed.request.playbook, listed.people.roles)
+
+
+def plan(listed: Worklist, disclosure: Disclosure, currency: str) -> Section:
+    title, assumed = "Retention plan", listed.request.assumptions
+    if not listed.people.stored.summary.beats_chance:
+        advice = "Add columns that tell more about each customer, such as usage or complaints."
+        return Section(title, [advice], "Do not choose whom to call by this model.")
+    basis = (
+        f"{assumed.basis(currency)} {assumed.describe_effect()} "
+        f"A call costs {price(assumed.cost, currency)}."
+    )
+    mask = disclosure.mask(listed)
+    details = _plan_details(listed, mask, currency)
+    if not len(listed.rows):
+        return Section(title, [basis], "No customer is worth a call at this cost.", details)
+    finding = (
+        f"Calling {count(len(listed.rows), 'customer')} should keep about "
+        f"{listed.expected_saves:,.0f}, worth {money(listed.chosen.net.sum(), currency)} in "
+        f"{assumed.measure} after costs."
+    )
+    calls = listed.table(Layout(reasons=0)).action.map(mask.text).value_counts()
+    if len(calls) > _SHOWN_ACTIONS:
+        calls = pd.Series({**calls[:_SHOWN_ACTIONS], "Other actions": calls[_SHOWN_ACTIONS:].sum()})
+    chart = Chart(
+        "bars", calls.rename_axis(None).to_frame("Customers"), "Customers to call", "count"
+    )
+    return Section(title, [chart, basis], finding, details)
+
+
+def _plan_details(listed: Worklist, mask: RuleMask, currency: str) -> list[Block]:
+    people, book = listed.people, listed.request.playbook
+    curves, _, tested = worklist.backtest(people, listed.request)
+    return [
+        mask.table(playbook.reach(people, book).drop(columns="past_customers")),
+        Heading(f"What each way of choosing would have earned on {tested:,} past customers"),
+        retention_charts.profit(curves, currency),
+        mask.table(pd.DataFrame(map(dict, book.responses))) if book.responses else None,
+    ]
+
+
+def first_calls(listed: Worklist, disclosure: Disclosure) -> Section | None:
+    """``None`` unless customers are to be listed. Who may be contacted is decided now."""
+    listed = worklist.refreshed(listed)
+    if not (disclosure.customers and len(listed.rows)):
+        return None
+    key = listed.people.ids.name
+    first = listed.table(Layout(reasons=1), slice(disclosure.customers))
+    first = first[[key, "churn_probability", "reason_1", "action"]]
+    if disclosure.masked:
+        first = customers.mask(first, [key], ())
+    finding = (
+        f"The first {count(len(first), 'customer')} to call have an average risk of "
+        f"{first.churn_probability.mean():.0%}."
+    )
+    shown = disclosure.mask(listed).table(first.rename(columns={"reason_1": "main_reason"}))
+    return Section("First on the worklist", [shown], finding)
+
+
+def outcomes(dataset: Dataset, currency: str) -> Section:
+    title = "Did it work?"
+    if not (run := campaigns.of_dataset(dataset)):
+        advice = "Hold back a random part of the call list, and compare the two groups afterwards."
+        return Section(title, [advice], "No campaign has been run yet, so no effect is measured.")
+    result = results.measure(run)
+    if result.effect is None:
+        return Section(title, [f"{count(len(run), 'campaign')} so far."], result.verdict)
+    rates = {
+        "Contact group": result.effect.contact_rate,
+        "Control group": result.effect.control_rate,
+    }
+    table = pd.Series(rates).to_frame("Left")
+    caption = (
+        f"{result.interval} Over {count(len(run), 'campaign')}, that is about "
+        f"{money(result.realised_net or 0, currency)} in {run[0].terms.assumptions.measure} after "
+        f"costs, against {money(result.expected_net, currency)} expected. Customers' value is "
+        "assumed."
+    )
+    chart = Chart("columns", table, "Share who left", "percent", (style.CHURN,))
+    return Section(title, [chart, caption], result.verdict)
+
+
+def uplift(dataset: Dataset) -> Section | None:
+    """From the newest experiment on these customers, if there is one."""
+    if not (fitting := experiments.fitting(dataset)):
+        return None
+    evidence = fitting[0].summary.evidence
+    arm = evidence.leading
+    effects = {group.description: group.effect.size for group in arm.groups}
+    effects = (
+        {"Everyone": arm.effect.size, **effects}
+        if effects
+        else {one.name: one.effect.size for one in evidence.arms}
+    )
+    table = (100 * pd.Series(effects)).to_frame("Kept")
+    chart = Chart("bars", table, "More who stayed, in every 100 customers", "points", (style.STAY,))
+    caption = f"From {fitting[0].summary.origin.source}. {arm.verdict}"
+    finding = evidence.verdict.removesuffix(evidence.best.verdict).strip()
+    return Section("For whom did it work?", [chart, caption], finding, [uplift_charts.qini(arm)])

@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+from churn_core.data.options import ReadOptions
+from churn_core.data.sources.frame import Frame
+from churn_core.workflows.build import evaluate, promote, renew
+from churn_core.workflows.operate import batch_upload
+from churn_core.workflows.operate.score import BatchSource
+from churn_core.workflows.population import Population
+from churn_core.workflows.understand import overview
+from churn_core.workspace import models
+from tests.workflows import company
+from tests.workflows.company import ID, ME
+
+
+@pytest.fixture
+def week(small):
+    """New customers, of whom a fifth as many left as in the training file."""
+    table = company.customers(seed=5, rows=3000).assign(**{ID: lambda own: "N" + own[ID]})
+    table.loc[np.arange(3000) % 5 > 0, "churned"] = "no"
+    return batch_upload.take_in(small, BatchSource(Frame(table, "week"), ReadOptions()), ME).batch
+
+
+def test_window_and_evidence_follow_a_recalibration(small, week):
+    new = models.find(small.workspace, renew.recalibrate(small, week, 7, ME).title)
+    people, tested = Population.current(new), evaluate.reported(new)
+    assert "within 7 days" in overview.time_frame(people)
+    assert "outcomes in week" in tested.source
+    rate = week.summary.leavers / 3000
+    assert tested.y.mean() == pytest.approx(rate, abs=0.002)
+    assert tested.probability.mean() == pytest.approx(rate, abs=0.01)
+    assert overview.warning_signs(people).iloc[0, 0] < 0.25
+    assert promote.review(new, small).better
+
+
+@pytest.mark.parametrize("make", [renew.recalibrate, renew.retrain])
+def test_a_new_version_is_compared_on_unseen_rows_and_waits(small, week, make):
+    new = make(small, week, 7, ME)
+    before, after = promote.comparison(new).itertuples()
+    assert (before.model, after.model) == ("m@1", "m@2")
+    assert before.customers == after.customers < 1000
+    assert after.brier < before.brier
+    assert new.dataset.lineage == small.dataset.lineage
+    assert models.find(small.workspace, "m").version == 1

@@ -1,0 +1,55 @@
+import re
+import zipfile
+
+import pptx
+import pytest
+
+import churn_core
+from tests.workflows import company
+
+
+def ids_in(path):
+    with zipfile.ZipFile(path) as parts:
+        slides = [parts.read(name) for name in parts.namelist() if name.endswith(".xml")]
+    return set(re.findall(r">(C\d{3})<", b"".join(slides).decode()))
+
+
+def titles_of(path):
+    return [slide.shapes.title.text for slide in pptx.Presentation(path).slides]
+
+
+def test_the_deck_names_only_those_asked_for_who_may_be_called(small, tmp_path):
+    out = tmp_path / "deck.pptx"
+    churn_core.write_report(out, model="m")
+    assert 8 <= len(titles_of(out)) <= 12
+    assert ids_in(out) == set()
+    churn_core.write_report(out, model="m", customers=3)
+    first = ids_in(out)
+    company.bar(small, list(first))
+    churn_core.write_report(out, model="m", customers=3)
+    assert len(first) == len(ids_in(out) - first) == 3
+    churn_core.write_report(out, model="m", customers=3, mask=True)
+    assert ids_in(out) == set()
+
+
+def test_every_title_of_the_deck_is_a_finding_of_the_web_page(small, tmp_path):
+    for name in ("deck.pptx", "report.html"):
+        churn_core.write_report(tmp_path / name, model="m")
+    findings = re.findall(r'class="finding">(.*?)<', (tmp_path / "report.html").read_text("utf-8"))
+    assert titles_of(tmp_path / "deck.pptx")[1:] == findings
+
+
+def test_a_model_that_knows_nothing_is_shown_without_money(tmp_path):
+    noise = company.customers().assign(churned=company.customers(seed=1).churned)
+    assert not churn_core.train(noise, name="m", learner="lr")["beats_chance"]
+    churn_core.write_report(tmp_path / "deck.pptx", model="m")
+    slides = pptx.Presentation(tmp_path / "deck.pptx").slides
+    texts = [shape.text for slide in slides for shape in slide.shapes if shape.has_text_frame]
+    assert len(slides) >= 8
+    assert "$" not in "".join(texts)
+
+
+def test_a_template_is_never_overwritten(small, tmp_path):
+    pptx.Presentation().save(template := tmp_path / "company.pptx")
+    with pytest.raises(churn_core.ChurnError, match="overwritten"):
+        churn_core.write_report(template, model="m", template=template)
