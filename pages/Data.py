@@ -5,6 +5,7 @@ import streamlit as st
 from churn_core.data.wording import count
 from churn_core.ui.shell import frame
 from churn_core.ui.views import (
+    column_names,
     data_columns,
     data_connection,
     data_findings,
@@ -59,4 +60,7 @@ else:
         "Read as a history": lambda: data_history.controls(draft),
     }
 tabs["Reading options"] = lambda: data_reading.options(draft)
-tabs[draw.tabs(*tabs, key="data-tab")]()
+tab = draw.tabs(*tabs, key="data-tab")
+if tab == "Columns" and not drafts.unsaved(session):
+    column_names.button(session)
+tabs[tab]()

@@ -31,6 +31,12 @@ class Feature(Value):
             return np.nan
         return float(self.levels.index(value) if self.categorical else value)
 
+    def codes(self, column: pd.Categorical) -> Array:
+        """The code of each cell of a category: ``UNSEEN`` for a new level, NaN for a blank."""
+        positions = {level: code for code, level in enumerate(self.levels)}
+        known = [positions.get(level, UNSEEN) for level in column.categories.tolist()]
+        return np.array([*known, np.nan])[column.codes]
+
     def show(self, value: float) -> str:
         if np.isnan(value):
             return "blank"
@@ -67,9 +73,7 @@ class Schema(Value):
         for j, feature in enumerate(self.features):
             column = table[feature.name]
             if feature.categorical:
-                column = column.astype("category")
-                known = pd.Index(feature.levels).get_indexer(column.cat.categories)
-                X[:, j] = np.append(known, np.nan)[column.cat.codes.to_numpy()]
+                X[:, j] = feature.codes(pd.Categorical(column))
             elif feature.kind == "date":
                 X[:, j] = np.datetime64(as_of, "D").astype(int) - to_floats(column)
             else:

@@ -90,6 +90,8 @@ class Playbook(Value):
         assigned = np.full(len(audience.table), len(self.rules))
         for number, rule in enumerate(self.rules):
             fits = (assigned == len(self.rules)) & (audience.flagged | (not rule.flagged_only))
+            if not fits.any():
+                continue
             fits &= all_hold((c for c in rule.conditions if c.test != _REASON_TEST), audience.table)
             wanted = [c.column for c in rule.conditions if c.test == _REASON_TEST]
             if wanted and fits.any():

@@ -42,7 +42,9 @@ def save(stored: StoredModel, book: Playbook | None, actor: Actor) -> None:
     actor.require(Right.RUN_CAMPAIGNS)
     dataset = stored.dataset
     if book is not None:
-        resolved(stored, book).assign(Population(stored).audience(np.arange(1)))
+        anyone = Population(stored).audience(np.arange(1))
+        for rule in resolved(stored, book).rules:
+            Playbook(rules=(rule.with_changes(flagged_only=False),)).assign(anyone)
     dataset.workspace.set_setting(f"playbook:{dataset.lineage}", book and book.model_dump())
     dataset.workspace.log(actor.name, f"Changed the rules of {dataset.name}")
 
