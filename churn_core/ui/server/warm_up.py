@@ -4,6 +4,8 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 
+from streamlit import delta_generator
+
 from churn_core.errors import ChurnError
 from churn_core.models.blend.trees import import_lightgbm
 from churn_core.ui.server import settings
@@ -16,6 +18,8 @@ from churn_core.workspace.store import Workspace
 
 def load_current_model() -> None:
     """Make one card, which imports and loads all that the next ones need."""
+    # Else the first element inspects every module, to see whether it is drawn in a REPL.
+    delta_generator._use_warning_has_been_displayed = True
     _import_lightgbm_alone()
     import_module("churn_core.ui.shell.frame")
     import_module("churn_core.ui.views.customer_list")
