@@ -11,7 +11,6 @@ from churn_core.errors import ChurnError
 from churn_core.workflows.operate import results
 from churn_core.workflows.operate.results import Destination
 from churn_core.workspace import connections, models, sources
-from churn_core.workspace.outputs import TABLES, check_output
 from churn_core.workspace.store import Workspace
 
 
@@ -23,23 +22,22 @@ def destination_of(
     flag: str = "--out-table",
 ) -> Destination:
     """A file or a table that may be written, and that is not the ``source``."""
-    destination = _file_or_table(out, table, replace_table, flag)
-    if source:
-        results.check_apart(destination, source)
-    if isinstance(destination, OutTable):
-        destination.check()
+    destination = named_by(out, table, replace_table, flag)
+    results.check(destination, source)
     return destination
 
 
-def _file_or_table(out: File, table: str | None, replace_table: bool, flag: str) -> Destination:
+def named_by(
+    out: File, table: str | None, replace_table: bool, flag: str = "--out-table"
+) -> Destination:
+    """The file or the table that the arguments name, without connecting to anything."""
     if (url := url_in(out)) is None:
         if table is not None:
             raise ChurnError(
                 f'"{table}" names a table, but the output is a file. Write to a database URL, '
                 f"such as sqlite:///scores.db, or leave out {flag}."
             )
-        check_output(Path(out), TABLES)
-        return Path(out)
+        return Path(out).expanduser()
     address = connections.address_of(url)
     if not (table and table.strip()):
         raise ChurnError(f"Say which table to write in {address}: add {flag} NAME.")

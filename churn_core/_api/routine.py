@@ -6,7 +6,7 @@ from typing import Any
 from churn_core._api.feedback import log, show_progress, warn
 from churn_core._api.inputs import File, Input, as_tuple, batch_source_of, choices_of
 from churn_core._api.lookup import open_model
-from churn_core._api.outputs import destination_of
+from churn_core._api.outputs import named_by
 from churn_core._types import user_input
 from churn_core.errors import ChurnError
 from churn_core.workflows.actor import Actor
@@ -46,7 +46,7 @@ def refresh(
         feed = _saved(dataset, reading) if file is None else batch_source_of(file, reading)
         routine = routines.Routine(
             feed=feed,
-            out=destination_of(out, out_table, replace_table, feed.source) if out else None,
+            out=named_by(out, out_table, replace_table) if out else None,
             keep=as_tuple(keep),
             reasons=reasons,
             absent_left=absent_means_churn,

@@ -7,22 +7,25 @@ likelier to fail. A run that is killed between the two is finished by the next.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 
 import pandas as pd
 
 from churn_core._types import Progress, silent
+from churn_core.data.batch import batch_labels
 from churn_core.data.findings import found
 from churn_core.errors import ChurnError
 from churn_core.history.log import FOLDER
 from churn_core.monitor.feed import fingerprint
 from churn_core.workflows.actor import Actor, Right
-from churn_core.workflows.operate import batch_upload, monitor
+from churn_core.workflows.operate import batch_upload, monitor, results
 from churn_core.workflows.operate import feed as feeds
 from churn_core.workflows.operate.feed import Feed
 from churn_core.workflows.operate.results import Destination
 from churn_core.workflows.operate.score import BatchSource
 from churn_core.workflows.operate.score_table import ScoreTable
 from churn_core.workflows.population import Population
+from churn_core.workflows.retain import contact
 from churn_core.workspace import datasets, logs, runs, sources
 from churn_core.workspace.models import StoredModel
 from churn_core.workspace.runs import Run
@@ -54,13 +57,16 @@ def refresh(
     number = runs.start(dataset, run)
     try:
         progress(0, f"Reading {routine.feed.source.name}")
-        feed = feeds.read(stored, routine.feed, routine.absent_left)
+        feed = _read(stored, routine)
         run = _assess(run, feed, routine, last)
         if run.succeeded:
             progress(0.3, "Scoring")
-            run = _write(run, stored, feed, routine, last)
+            output = _Output(stored, feed, routine, run, last.written if last else None)
+            output.write()
             people = _take_in(feed, actor)
-            run = run.with_changes(batch=people.batch and people.batch.id)
+            # The feed may have brought customers back, or closed a campaign.
+            output.write()
+            run = run.with_changes(batch=_id(people), written=output.written)
     except ChurnError as error:
         failure = found("refresh_failed", "error", str(error))
         runs.update(dataset, number, run.with_changes(status="failed", findings=(failure,)))
@@ -75,7 +81,7 @@ def refresh(
 def rehearse(stored: StoredModel, routine: Routine, actor: Actor) -> tuple[Run, tuple[str, ...]]:
     """What a run would come to, and what it would change, in sentences. It writes nothing."""
     last = next((run for run in runs.of_dataset(stored.dataset) if run.succeeded), None)
-    feed = feeds.read(stored, routine.feed, routine.absent_left)
+    feed = _read(stored, routine)
     run = _assess(_begun(stored, routine, actor), feed, routine, last)
     changes = run.succeeded and not feed.repeats_current
     return run, feed.preview.consequences.changes if changes else ()
@@ -90,6 +96,12 @@ def _begun(stored: StoredModel, routine: Routine, actor: Actor) -> Run:
         source=str(sources.describe(source, stored.workspace) or source.name),
         every_days=routine.every_days,
     )
+
+
+def _read(stored: StoredModel, routine: Routine) -> Feed:
+    if routine.out:
+        results.check(routine.out, routine.feed.source)
+    return feeds.read(stored, routine.feed, routine.absent_left)
 
 
 def _assess(run: Run, feed: Feed, routine: Routine, last: Run | None) -> Run:
@@ -127,16 +139,30 @@ def _id(people: Population) -> str | None:
     return people.batch.id if people.batch else None
 
 
-def _write(run: Run, stored: StoredModel, feed: Feed, routine: Routine, last: Run | None) -> Run:
-    """Write the scores, unless the output has these very ones. Who may be contacted can change."""
-    if routine.out is None:
-        return run
-    scores = ScoreTable(stored, feed.source, routine.reasons, routine.keep, run.as_of)
-    table = pd.concat(scores.blocks(), ignore_index=True)
-    written = datasets.digest(str(routine.out), str(fingerprint(table)), *table.columns)
-    if not (last and last.written == written and routine.out.exists()):
-        scores.write([table], routine.out, routine.feed.source)
-    return run.with_changes(written=written)
+class _Output:
+    """The scores of a feed, and ``written``, a hash of what the destination was last given."""
+
+    def __init__(
+        self, stored: StoredModel, feed: Feed, routine: Routine, run: Run, written: str | None
+    ) -> None:
+        self._dataset, self._routine, self.written = stored.dataset, routine, written
+        self._scores = ScoreTable(stored, feed.source, routine.reasons, routine.keep, run.as_of)
+        self._left = batch_labels(feed.batch.customers, stored.roles) == 1
+
+    @cached_property
+    def _table(self) -> pd.DataFrame:
+        return pd.concat(self._scores.blocks(), ignore_index=True)
+
+    def write(self) -> None:
+        """With who may be contacted at this moment, unless the destination has just that."""
+        if (out := self._routine.out) is None:
+            return
+        barred = contact.Rule.now(self._dataset).reasons(self._table.iloc[:, 0])
+        table = contact.marked(self._table, barred, self._left)
+        digest = datasets.digest(str(out), str(fingerprint(table)), *table.columns)
+        if digest != self.written or not out.exists():
+            self._scores.write([table], out, self._routine.feed.source)
+            self.written = digest
 
 
 def _take_in(feed: Feed, actor: Actor) -> Population:
@@ -164,7 +190,9 @@ def _with_challenger(
         if routine.auto_promote and promote.review(challenger, stored).better:
             promote.promote(challenger, actor)
             run = run.with_changes(challenge=record.with_changes(promoted=True))
-            run = _write(run, challenger, feed, routine, None).with_changes(model=challenger.title)
+            output = _Output(challenger, feed, routine, run, run.written)
+            output.write()
+            run = run.with_changes(model=challenger.title, written=output.written)
     except ChurnError as error:
         failure = found("challenger_failed", "warning", f"The challenger was not finished. {error}")
         return run.with_changes(findings=(*run.findings, failure))

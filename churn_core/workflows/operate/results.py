@@ -43,14 +43,16 @@ def write(
         out.write(blocks, {})
 
 
-def check_apart(out: Destination, source: Source) -> None:
-    """Refuse an output that would overwrite what is being read."""
-    main, related = split(source)
-    for read in (main, *related):
-        if isinstance(out, Path) and isinstance(read, Files):
-            check_output(out, TABLES, read.paths)
-        elif isinstance(out, OutTable) and isinstance(read, Database) and read.reads(out):
-            raise ChurnError(
-                f"{out} would be overwritten: this command also reads it. "
-                "Give the output a name of its own."
-            )
+def check(out: Destination, source: Source | None) -> None:
+    """Refuse, before the work, an output that cannot be written or is being read."""
+    main, related = split(source) if source else (None, ())
+    read = [main, *related]
+    if isinstance(out, Path):
+        check_output(out, TABLES, [p for one in read if isinstance(one, Files) for p in one.paths])
+        return
+    if any(isinstance(one, Database) and one.reads(out) for one in read):
+        raise ChurnError(
+            f"{out} would be overwritten: this command also reads it. "
+            "Give the output a name of its own."
+        )
+    out.check()

@@ -9,8 +9,11 @@ from typer.testing import CliRunner
 import churn_core
 from churn_core import ChurnError
 from churn_core.cli.main import cli
+from churn_core.data import databases
 from churn_core.data.databases.address import Address
 from churn_core.data.databases.destination import OutTable
+from churn_core.data.options import ReadOptions
+from churn_core.data.sources.database import Database
 from tests.postgres import PASSWORD
 from tests.release.record import customers
 
@@ -108,3 +111,17 @@ def test_uuids_and_decimals_are_written_back_as_they_came(postgres):
     assert (
         len(postgres.select("SELECT 1 FROM s JOIN customers USING (customer_id, balance)")) == 200
     )
+
+
+def test_any_other_database_goes_through_sqlalchemy(postgres, monkeypatch):
+    monkeypatch.setattr(databases, "_BACKENDS", {})
+    postgres.run(
+        "CREATE TABLE theirs AS SELECT 1.50 AS fee, '2024-03-01 23:30-05'::timestamptz AS at"
+    )
+    theirs = Database(Address.parse(postgres.url), "theirs").read(ReadOptions()).cells
+    assert theirs.to_pylist() == [{"fee": "1.50", "at": "2024-03-02 04:30:00+00:00"}]
+    with pytest.raises(ChurnError, match="not created by Churn Workbench"):
+        write(postgres, name="theirs")
+    for _ in range(2):
+        write(postgres)
+    pd.testing.assert_frame_equal(written(postgres), ROWS, check_dtype=False)
