@@ -13,7 +13,7 @@ from churn_core.data.sources.raw import Files
 from churn_core.models.model import TrainSettings
 from churn_core.workflows.actor import Actor
 from churn_core.workflows.build import train
-from churn_core.workflows.operate import demo
+from churn_core.workflows.operate import first_launch
 from churn_core.workspace import models
 from churn_core.workspace.store import Workspace
 
@@ -105,7 +105,7 @@ def stored(_trained_folder, workspace_folder):
 @pytest.fixture(scope="session")
 def _demo_folder(tmp_path_factory):
     workspace = Workspace.open(tmp_path_factory.mktemp("demo"))
-    demo.install(workspace, "telecom")
+    first_launch.start_once(workspace, public=False)
     return workspace.root
 
 

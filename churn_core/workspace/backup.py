@@ -68,6 +68,30 @@ def restore(backup: Path, root: Path) -> Workspace:
     return Workspace.open(root)
 
 
+def fill_empty(backup: Path, workspace: Workspace) -> bool:
+    """Add a backup of our own to an open workspace, unless that has datasets; says if it did."""
+    if workspace.query("SELECT 1 FROM datasets"):
+        return False
+    with scratch(workspace.root) as folder:
+        with backup.open("rb") as stream:
+            _unpack(stream, folder, backup.name)
+        with Workspace(folder).connect() as given, workspace.transaction() as db:
+            if db.execute("SELECT 1 FROM datasets").fetchone():
+                return False
+            for kind in FOLDERS:
+                if (folder / kind).exists():
+                    shutil.copytree(folder / kind, workspace.root / kind, dirs_exist_ok=True)
+            db.execute("PRAGMA defer_foreign_keys = ON")
+            tables = (
+                "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
+            )
+            for (table,) in given.execute(tables).fetchall():
+                rows = given.execute(f"SELECT * FROM {table}")
+                marks = ", ".join("?" * len(rows.description))
+                db.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", rows)
+    return True
+
+
 def _unpack(stream: IO[bytes], folder: Path, name: str) -> None:
     """Extract a backup, and check that it is whole."""
     with zipfile.ZipFile(stream) as archive:

@@ -37,7 +37,7 @@ WITHOUT_AN_ACTOR = {
     # The product's own chores.
     "operate.deleting.tidy",
     "operate.demo.install",
-    "operate.demo.start_once",
+    "operate.first_launch.start_once",
 }
 # Every change of a control on the Data page passes through here.
 WITHOUT_A_LOG = {"build.pending.remember"}

@@ -144,6 +144,15 @@ def _log_odds(c: Columns) -> Array:
     )
 
 
+def next_week(active: pd.DataFrame, seed: int = 2) -> pd.DataFrame:
+    """Active customers a week on: a few have left, and a few contracts have run out."""
+    rng = np.random.default_rng(seed)
+    table = active.drop(columns=["Customer Status", "Churn Category", "Churn Reason"])
+    table.loc[rng.random(len(table)) < 0.03, "Contract"] = "Month-to-Month"
+    leaving = np.where(table["Contract"] == "Month-to-Month", 0.015, 0.002)
+    return table[rng.random(len(table)) >= leaving]
+
+
 def next_month(sample: Sample, seed: int = 1) -> Sample:
     """The active customers a month on, after a rise in fibre prices and a new offer."""
     rng = np.random.default_rng(seed)

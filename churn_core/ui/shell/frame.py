@@ -10,6 +10,7 @@ from churn_core.ui.shell import gate, jobs, model_notices, selection
 from churn_core.ui.shell.session import Session
 from churn_core.ui.widgets.text import errors_shown, note, plain, warn
 from churn_core.workflows.actor import Right
+from churn_core.workflows.operate import first_launch
 from churn_core.workspace.store import Workspace, default_root
 
 
@@ -58,7 +59,7 @@ def open_page(title: str, needs: Needs) -> Session:
         workspace = Workspace.open(
             default_root() / "read-only" if access.read_only_because else None
         )
-        _start_demo(workspace, access)
+        first_launch.start_once(workspace, public=access.read_only_because is not None)
     running = queue.active(workspace)
     ended = jobs.collect(workspace)
     dataset, stored, gone = selection.resolve(workspace)
@@ -79,13 +80,6 @@ def open_page(title: str, needs: Needs) -> Session:
             jobs.progress(session, [job.id for job in running])
         _require(session, needs, running)
     return session
-
-
-def _start_demo(workspace: Workspace, access: gate.Access) -> None:
-    if not workspace.setting("opened"):
-        from churn_core.workflows.operate import demo
-
-        demo.start_once(workspace, public=access.read_only_because is not None)
 
 
 def _sidebar(access: gate.Access) -> None:
@@ -118,7 +112,7 @@ def _header(title: str, session: Session) -> None:
 
 def _require(session: Session, needs: Needs, running: list[queue.Job]) -> None:
     dataset, stored = session.chosen_dataset, session.chosen_model
-    sample = dataset is None or dataset.synthetic
+    sample = dataset is None or (dataset.synthetic and stored is None)
     if needs and sample and any(job.kind == "demo" for job in running):
         st.info("The synthetic sample is being trained. This page fills in by itself.")
         st.stop()

@@ -27,12 +27,12 @@ _DIGITS = {"money": 0, "price": 2, "percent": 3}
 
 
 def tabs(*labels: str, key: str) -> str:
-    """The open tab's label. The page draws that tab alone, below the bar."""
-    return next(
-        label
-        for label, tab in zip(labels, st.tabs(labels, key=key, on_change="rerun"), strict=True)
-        if tab.open
-    )
+    """The open tab's label. The page draws that tab alone, below the bar.
+
+    The address holds it under ``key``, so that a reload keeps it and a link can open it.
+    """
+    bar = st.tabs(labels, key=key, on_change="rerun", bind="query-params")
+    return next(label for label, tab in zip(labels, bar, strict=True) if tab.open)
 
 
 def chart(figure: Any, about: str) -> None:

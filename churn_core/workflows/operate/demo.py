@@ -12,6 +12,7 @@ import pandas as pd
 from churn_core._paths import ASSETS
 from churn_core._types import Progress, silent
 from churn_core.data.options import Choices, ReadOptions
+from churn_core.data.sources.frame import Frame
 from churn_core.data.sources.raw import Files
 from churn_core.history import intake, sources
 from churn_core.models.model import TrainSettings
@@ -33,7 +34,7 @@ from churn_core.workflows.retain import (
 from churn_core.workflows.retain.assumptions import saved_assumptions
 from churn_core.workflows.retain.call_sheets import Layout
 from churn_core.workflows.understand import drivers
-from churn_core.workspace import campaigns, datasets, models, studies
+from churn_core.workspace import batches, campaigns, datasets, models, studies
 from churn_core.workspace.datasets import Dataset
 from churn_core.workspace.models import StoredModel
 from churn_core.workspace.store import Workspace
@@ -59,14 +60,6 @@ def stored_results() -> dict[str, Any]:
 def submit(workspace: Workspace, actor: Actor, *names: str) -> int:
     title = "Setting up the synthetic sample"
     return background.submit(workspace, actor, "demo", title, "demo", names=names or SAMPLES[:1])
-
-
-def start_once(workspace: Workspace, public: bool) -> None:
-    """Fill a workspace that is opened for the first time, and empty. A public one gets them all."""
-    if not workspace.setting("opened"):
-        if not datasets.names(workspace):
-            submit(workspace, ACTOR, *(reversed(SAMPLES) if public else ()))
-        workspace.set_setting("opened", True)
 
 
 def reset(workspace: Workspace, actor: Actor) -> int:
@@ -116,9 +109,21 @@ def install(workspace: Workspace, name: str, progress: Progress = silent) -> Sto
         progress(0.85, "Simulating a past campaign")
         if CAMPAIGN not in [campaign.name for campaign in campaigns.everything(workspace)]:
             _simulate_campaign(Population(stored))
+        if not batches.lists(dataset):
+            _simulate_week(Population.current(stored))
         progress(0.95, "Scoring next month's file")
         batch_upload.take_in(stored, BatchSource(Files.of(NEXT_MONTH), ReadOptions()), ACTOR)
     return stored
+
+
+def _simulate_week(people: Population) -> None:
+    """A weekly customer list, so that the Overview has a change to show."""
+    from churn_core.data.samples import telecom
+
+    table = telecom.next_week(telecom.generate().table[people.active])
+    source = BatchSource(Frame(table, "This week (synthetic)"), ReadOptions())
+    batch = batch_upload.read(people.stored, source, batch_upload.Weekly(absent_left=True))
+    batch_upload.apply(batch_upload.preview(people.stored, batch), ACTOR)
 
 
 def _simulate_campaign(people: Population) -> None:
