@@ -46,13 +46,15 @@ class Reasons:
     labels: Labels
 
     def value(self, j: int, value: float) -> str:
+        """A value of feature ``j`` in words."""
         return shown_value(self.labels, self.rates.columns[j].feature, value)
 
     def fact(self, j: int, x: Array) -> str:
         """What is so of the customer, as in "Days since last order: 74, usually 21"."""
         usual = self._usual_feature(j)
-        beside = "" if usual is None else self._usually(j, x[usual])
-        return self._statement(j, x[j]) + beside
+        if usual is None or x[usual] == x[j]:
+            return self._statement(j, x[j])
+        return self._statement(j, x[j]) + self._usually(j, x[usual])
 
     def support(self, j: int, value: float) -> str:
         """As in "61% of such customers (3 months or less) left, against 21% of the rest"."""
@@ -87,12 +89,14 @@ class Reasons:
             return (heads + tails)[which]
         usuals, which_usual = np.unique(X[rows, usual], return_inverse=True)
         besides = np.array([self._usually(j, value) for value in usuals], object)
-        return heads[which] + besides[which_usual] + tails[which]
+        unusual = X[rows, usual] != X[rows, j]
+        return heads[which] + np.where(unusual, besides[which_usual], "") + tails[which]
 
     def _statement(self, j: int, value: float) -> str:
         return statement(self.labels, self.rates.columns[j].feature, value)
 
     def _usual_feature(self, j: int) -> int | None:
+        """The feature that holds each customer's usual value of this one, if any."""
         names, history = self.rates.schema.names, self.rates.schema.roles.history
         usual = history.usual.get(names[j]) if history else None
         return names.index(usual) if usual in names else None
@@ -117,6 +121,7 @@ class Reasons:
         return f"{rate} of such customers{band} left, against {rest_rate} of the rest"
 
     def _span(self, j: int, group: int, low: float, high: float) -> str:
+        """A group's values in words; the outer bands are open, as in "60 months or more"."""
         column = self.rates.columns[j]
         first, last = self.value(j, low), self.value(j, high)
         is_date = column.feature.kind == "date"
@@ -130,4 +135,5 @@ class Reasons:
 
 
 def _link(fact: str) -> str:
+    """A fact that has a colon already is joined with a semicolon."""
     return "; " if ":" in fact else ": "

@@ -12,6 +12,9 @@ GENERAL = "Ask how things are going, and what would keep them with us"
 _WELCOME = "Make a welcome call: check that all is working, and answer their first questions"
 _COME_BACK = "Ask what has changed since they were last with us, and offer a reason to come back"
 _USE_MORE = "Ask what keeps them from using us more, and suggest one thing that suits them"
+_SILENCE = (
+    r"^\w+ since (the )?last|recency|inactiv|inativ|days between|dormant|(orders|visits) missed"
+)
 _PROBLEMS = (
     r"complain|ticket|escalat|incident|dispute|(service|support|serv) calls|\bcontacts\b"
     r"|\berrors?\b|contatos|reclama|queja|beschwerde|plainte"
@@ -34,12 +37,15 @@ class Script:
 
 
 # The first whose pattern fits decides what the column is about.
-_SCRIPTS = (
+_TIME_SCRIPTS = (
     Script(r"since (\w+ )?(first|newest|sign|join|start)|" + vocabulary.TENURE, LOW, _WELCOME),
+    Script(_SILENCE, HIGH, _COME_BACK),
+)
+_SCRIPTS = (
+    *_TIME_SCRIPTS,
     Script(_PROBLEMS, HIGH, "Ask whether their last problem was solved, and see it through"),
-    Script(r"since|recency|inactiv|inativ|days between|overdue|dormant", HIGH, _COME_BACK),
     Script(
-        r"satisf|\b(nps|csat)\b|zufrieden|avalia",
+        r"satisf|\brating\b|\b(nps|csat)\b|zufrieden|avalia",
         LOW,
         "Ask what we should do better, and agree a date to report back",
     ),
@@ -73,7 +79,9 @@ _SCRIPTS = (
 
 def for_number(name: str, side: str) -> str | None:
     """For customers on the ``HIGH`` or ``LOW`` side of a column; ``None`` if there is no action."""
-    topic = next((script.pattern for script in _SCRIPTS if says(script.pattern, name)), None)
+    # The time since a ticket or a price change is not a count of tickets, or a price.
+    scripts = _TIME_SCRIPTS if says(r"\bsince\b", name) else _SCRIPTS
+    topic = next((script.pattern for script in scripts if says(script.pattern, name)), None)
     return next((s.action for s in _SCRIPTS if (s.pattern, s.side) == (topic, side)), None)
 
 
@@ -85,6 +93,7 @@ def for_date(name: str, side: str) -> str | None:
 
 
 def for_yes_or_no(label: Label, has_it: bool, changeable: bool) -> str | None:
+    """For customers who have, or lack, what a yes/no column names."""
     thing = mid_sentence(label.name)
     if not changeable:
         return for_number(label.name, HIGH if has_it else LOW)

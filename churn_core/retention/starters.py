@@ -19,14 +19,15 @@ def starter_rules(drivers: Attributions, most: int = 5) -> Playbook:
     roles, importance = drivers.schema.roles, drivers.importance()
     off_limits = {*roles.sensitive, *(ratio.name for ratio in roles.ratios)}
     strong = importance.index[importance >= _LEAST_IMPORTANCE * importance.max()]
-    by_action: dict[str, Rule] = {}
-    for name in strong:
-        if name not in off_limits and (rule := _rule(drivers, name)):
-            by_action.setdefault(rule.action, rule)
-    return Playbook(rules=tuple(by_action.values())[:most])
+    rules = [rule for name in strong if name not in off_limits and (rule := _rule(drivers, name))]
+    # A second rule with the same action gets only a place that no other action wants.
+    repeats = pd.Series([rule.action for rule in rules], dtype="str").duplicated()
+    kept = np.sort(np.argsort(repeats.to_numpy(), kind="stable")[:most])
+    return Playbook(rules=tuple(rules[position] for position in kept))
 
 
 def _rule(drivers: Attributions, name: str) -> Rule | None:
+    """``None`` if an agent can do nothing about this driver."""
     feature = drivers.schema.features[drivers.schema.names.index(name)]
     riskiest = drivers.riskiest(name)
     if isinstance(riskiest, str):
@@ -43,6 +44,7 @@ def _rule(drivers: Attributions, name: str) -> Rule | None:
 
 
 def _on_a_side(feature: Feature, name: str, side: str) -> tuple[Condition, str | None]:
+    """The condition and the action for the high or low end of a number or date."""
     is_date = feature.kind == "date"
     # Dates are modelled as days ago, so many days is a low date.
     high = (side == actions.HIGH) != is_date
@@ -51,6 +53,7 @@ def _on_a_side(feature: Feature, name: str, side: str) -> tuple[Condition, str |
 
 
 def _at_a_value(drivers: Attributions, feature: Feature, value: float) -> str | None:
+    """The action for customers who have this level, or this one of two numbers."""
     label, j = drivers.labels[feature.name], drivers.schema.names.index(feature.name)
     changeable = feature.name in drivers.schema.roles.changeable
     if (has_it := label.answer(feature.show(value))) is not None:

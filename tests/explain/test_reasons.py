@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from churn_core.data.labels import Label, Labels
 from churn_core.data.roles import Roles
+from churn_core.data.roles.history import History
 from churn_core.explain.rates import PastRates
 from churn_core.explain.reasons import Reasons, shares
 from churn_core.models.schema import Feature, Schema
@@ -80,3 +81,17 @@ def test_a_band_always_holds_the_figure_shown_beside_it(months):
 )
 def test_rounding_never_hides_the_gap(rates, shown):
     assert shares(*rates) == shown
+
+
+def test_a_value_is_set_beside_the_customers_usual_one():
+    names = ("Days since last order", "Usual days between orders")
+    history = History.model_construct(usual=dict([names]))
+    schema = Schema.model_construct(
+        features=tuple(Feature(name=name, kind="number") for name in names),
+        roles=Roles.model_construct(history=history),
+    )
+    reasons = Reasons(PastRates.of(schema, np.column_stack([MONTHS] * 2), MONTHS > 50), Labels())
+    X = np.array([[74, 21.2], [74, 74], [74, np.nan]])
+    listed = reasons.table(X, np.tile([1, 0], (3, 1)), 1).reason_1
+    assert list(listed) == [reasons.sentence(0, x) for x in X]
+    assert [text.split(";")[0].split(": ")[1] for text in listed] == ["74, usually 21", "74", "74"]

@@ -61,6 +61,7 @@ def readable(header: str) -> str:
     shouted = header.isupper() and len(header) > 4
     text = " ".join(_word(word.lower() if shouted else word) for word in words)
     text = re.sub(r"^(number|no\.) (?!of )(?=\w+( \w+)?s$)", "number of ", text)
+    text = re.sub(r"s, fading by half every (?=\d+ days)", " activity over about ", text)
     text = re.sub(r"^day since\b", "days since", text)
     text = re.sub(r"(?<!last) (\d+)d$", r" in the last \1 days", text)
     return (text[:1].upper() + text[1:])[:_LONGEST_NAME] or header
