@@ -58,7 +58,7 @@ def pages() -> dict[str, float]:
             "pages/Customers.py"
         )
         app.run()
-        app.session_state["customer"] = (repr(people), int(row))
+        app.query_params["customer"] = people.ids[row]
         cards.append(seconds(app.run))
     return {**times, "card, median": median(cards), "card, slowest": max(cards)}
 

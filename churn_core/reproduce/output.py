@@ -19,7 +19,8 @@ from churn_core.workflows.actor import Actor
 from churn_core.workflows.build.train import display_name, store_dataset
 from churn_core.workspace import datasets, models
 from churn_core.workspace.datasets import Dataset
-from churn_core.workspace.store import Workspace, atomic, write_export
+from churn_core.workspace.drafts import atomic
+from churn_core.workspace.store import Workspace, write_export
 
 
 def published(paper: str) -> dict[str, Any]:

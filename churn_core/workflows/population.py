@@ -39,6 +39,10 @@ class Population:
         lists = batches.lists(stored.dataset)
         return cls(stored, lists[-1] if lists else None, ledger.recorded_leavers(stored.dataset))
 
+    @cached_property
+    def cache_key(self) -> tuple[object, ...]:
+        return self.stored, self.batch, datasets.digest("\n".join(self.recorded_leavers))
+
     @property
     def roles(self) -> Roles:
         return self.stored.roles

@@ -1,8 +1,8 @@
 """The forecasts of spend and survival that are stored beside a model."""
 
 from churn_core.value.forecasts import Forecasts
+from churn_core.workspace.drafts import atomic
 from churn_core.workspace.models import StoredModel
-from churn_core.workspace.store import atomic
 
 _FILE = "forecasts.json"
 

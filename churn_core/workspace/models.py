@@ -22,7 +22,8 @@ from churn_core.models.model import ChurnModel, ScorerSpec, TrainSettings
 from churn_core.models.scorer import KNOWN, Scorer, load_model, load_spec
 from churn_core.workspace import datasets
 from churn_core.workspace.datasets import Dataset
-from churn_core.workspace.store import Workspace, atomic, now
+from churn_core.workspace.drafts import atomic
+from churn_core.workspace.store import Workspace, now
 
 _KEPT = f"{datasets.KEPT} AND dataset NOT IN (SELECT id FROM trash)"
 _LIBRARIES = (

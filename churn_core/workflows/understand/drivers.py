@@ -21,8 +21,8 @@ from churn_core.workflows.actor import Actor
 from churn_core.workflows.operate import background as background_jobs
 from churn_core.workflows.population import Population, sample
 from churn_core.workspace import datasets, labels
+from churn_core.workspace.drafts import atomic
 from churn_core.workspace.models import StoredModel
-from churn_core.workspace.store import atomic
 
 QUALITY_CUSTOMERS = 200
 _SHAP_FILE = "drivers.parquet"

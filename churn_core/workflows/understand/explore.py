@@ -43,7 +43,7 @@ class Explorer:
         days = prepared.table[AS_OF]
         return known & (days == days[prepared.labels == 1].max()).to_numpy()
 
-    @property
+    @cached_property
     def counts(self) -> tuple[int, int]:
         """How many of the customers explored stayed, and how many left."""
         stayed, left = np.bincount(self.dataset.prepared.labels[self._known], minlength=2)
