@@ -13,17 +13,19 @@ from churn_core.workspace import campaigns
 
 session = frame.open_page("Outcomes", needs=frame.DATASET)
 stored = {campaign.name: campaign for campaign in campaigns.of_dataset(session.dataset)}
+agent = only_own(session.actor)
+if not stored and agent:
+    answer("There are no calls to make yet.")
+    st.stop()
 if not stored:
     st.info("There is no campaign yet. Start one, with a control group, to measure what calls do.")
     frame.link("Worklist", "Start a campaign")
-    if not only_own(session.actor):
-        heading = st.container()
-        verdict = uplift.show(session, None)
-        with heading:
-            answer(verdict or uplift.TAB)
+    heading = st.container()
+    verdict = uplift.show(session, None)
+    with heading:
+        answer(verdict or uplift.TAB)
     st.stop()
 
-agent = only_own(session.actor)
 top = st.container()
 with st.container(horizontal=True, vertical_alignment="center"):
     campaign = tabs.choose(stored, pool=not agent)

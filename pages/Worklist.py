@@ -7,14 +7,9 @@ from churn_core.ui.shell.cache import memo
 from churn_core.ui.views import assumptions, campaign_start, do_not_contact, rules
 from churn_core.ui.views import worklist as tabs
 from churn_core.ui.widgets import draw
-from churn_core.ui.widgets.text import answer
-from churn_core.workflows.retain import call_queue, worklist
+from churn_core.workflows.retain import worklist
 
 session = frame.open_page("Worklist", needs=frame.MODEL)
-if call_queue.only_own(session.actor):
-    answer("Your calls are on the Outcomes page.")
-    frame.link("Outcomes", "Go to your calls")
-    st.stop()
 
 top = st.container()
 assumptions.edit(session)

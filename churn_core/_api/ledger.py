@@ -45,7 +45,7 @@ def outcomes(
     except outcome_import.UnansweredError as question:
         raise ChurnError(f"{question} Answer with --absent left, stayed or unknown.") from None
     change = None if dry_run else outcome_import.apply(planned, Actor.local())
-    if planned.unknown_ids or any(planned.missing.values()):
+    if planned.message:
         log.warning(planned.message)
     result = summarise([started], [planned.members])
     arms = {"contact": result.contact, "control": result.control}

@@ -4,6 +4,7 @@
 2. Among facts of the same rank, the latest wins.
 3. Staying is only ever true so far: a later list that states in its outcome column that a
    customer left overrides a recorded "stayed". Their mere absence from it does not.
+4. Not being on a list of cancellations counts as staying only where nothing else is known.
 """
 
 from collections import defaultdict
@@ -26,6 +27,7 @@ class Basis(StrEnum):
     RECORDED = "recorded"
     STATED = "stated in a list"
     INFERRED = "inferred"
+    PRESUMED = "presumed"
     # An edit that met someone else's: it is kept for the log and counts for nothing.
     NOT_APPLIED = "not applied"
 
@@ -76,11 +78,12 @@ def recorded_as_left(facts: Sequence[Fact]) -> bool:
 def _claims(facts: Sequence[Fact]) -> list[Fact]:
     """The facts on whether a customer left. The status "left" is one until it is changed."""
     status = next((fact for fact in reversed(facts) if fact.field == "status"), None)
-    return [
+    claims = [
         fact if fact.field == "churned" else fact._replace(field="churned", value=1)
         for fact in facts
         if fact.field == "churned" or (fact is status and fact.value == LEFT)
     ]
+    return [claim for claim in claims if claim.basis != Basis.PRESUMED] or claims
 
 
 def _outcome(claims: Sequence[Fact]) -> int | None:

@@ -179,7 +179,9 @@ def everything(workspace: Workspace) -> list[Campaign]:
 
 
 def of_dataset(dataset: Dataset) -> list[Campaign]:
-    return [c for c in everything(dataset.workspace) if c.lineage == dataset.lineage]
+    """Those among its customers, the latest first: they outlast training on a newer file."""
+    base = dataset.base
+    return [campaign for campaign in everything(dataset.workspace) if campaign.base == base]
 
 
 def find(workspace: Workspace, name: str) -> Campaign:

@@ -101,11 +101,11 @@ def find(workspace: Workspace, entry: int) -> Entry:
 
 
 def entries(workspace: Workspace, lineage: str, base: str, kinds: Sequence[Kind]) -> list[Entry]:
-    """A lineage's entries, and those of its do-not-contact list; the latest first."""
+    """A lineage's batches and all else that was recorded of its people; the latest first."""
     rows = workspace.query(
-        "SELECT * FROM entries WHERE (CASE kind WHEN ? THEN base = ? ELSE lineage = ? END) "
+        "SELECT * FROM entries WHERE (CASE WHEN batch IS NULL THEN base = ? ELSE lineage = ? END) "
         f"AND kind IN ({', '.join('?' * len(kinds))}) ORDER BY id DESC",
-        *(Kind.DO_NOT_CONTACT, base, lineage, *kinds),
+        *(base, lineage, *kinds),
     )
     return [Entry(**row) for row in rows]
 
@@ -132,12 +132,13 @@ def campaign_log(workspace: Workspace, name: str) -> list[sqlite3.Row]:
 def on_leaving(workspace: Workspace, lineage: str, base: str) -> list[Fact]:
     """The standing facts on whether they left, of every customer once said to have.
 
-    A customer list speaks for its own lineage alone: another may cover other customers.
+    A customer list speaks for its own lineage and for campaigns: another lineage may cover other
+    customers.
     """
-    scope = "(CASE kind WHEN ? THEN lineage = ? ELSE base = ? END)"
+    scope = "base = ? AND (lineage = ? OR facts.campaign IS NOT NULL)"
     doubted = f"customer IN (SELECT customer FROM facts WHERE {_SAYS_LEFT})"
     where = f"{scope} AND field IN ('churned', 'status') AND {doubted}"
-    return _standing(workspace, where, [Kind.LIST, lineage, base])
+    return _standing(workspace, where, [base, lineage])
 
 
 def recorded_leavers(dataset: Dataset) -> tuple[str, ...]:

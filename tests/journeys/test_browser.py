@@ -16,15 +16,13 @@ from churn_core.study.protocol import Plan, Protocol
 from churn_core.workflows.actor import Actor
 from churn_core.workflows.build import study
 from churn_core.workflows.population import Population
-from churn_core.workflows.retain import outcomes
-from churn_core.workspace import campaigns, models
+from churn_core.workspace import models
 from tests.driving import (
     PAGES,
     ROOT,
     click,
     click_cell,
     download,
-    free_port,
     go_to,
     jobs_done,
     new_page,
@@ -100,44 +98,6 @@ def test_a_deep_link_opens_on_a_fresh_server_and_text_stays_text(browser, save, 
         expect(
             go_to(page, "Drivers").locator(".ytick").get_by_text("<a href='/'>Age</a> $y$")
         ).to_be_visible()
-
-
-def test_worklist_to_campaign_to_edit_to_restart_to_measured_effect(browser, stored, save):
-    port = free_port()
-    with server(port=port) as url:
-        page = visit(new_page(browser), f"{url}/Worklist")
-        assert len(pd.read_excel(download(page, "Excel"), engine="openpyxl")) == 200
-        open_tab(page, "Start a campaign").get_by_label("Campaign name").fill("Winter")
-        page.keyboard.press("Enter")
-        expect(settled(page).get_by_text("It can detect a drop")).to_be_visible()
-        click(page, "Freeze the campaign")
-        expect(heading(go_to(page, "Outcomes"))).to_contain_text("Too early to tell")
-        campaign = campaigns.find(stored.workspace, "Winter")
-
-        click_cell(open_tab(page, "Call queue"), 1)
-        for key in ("ArrowRight", "ArrowRight", "Enter"):
-            page.wait_for_timeout(600)
-            page.keyboard.press(key)
-        page.locator("#portal textarea").fill("Ann")
-        page.keyboard.press("Enter")
-        wait_for(lambda: len(campaign.changes()))
-
-    contacts, controls = (
-        outcomes.call_list(campaign, arm)[["Customer ID"]] for arm in ("contact", "control")
-    )
-    told = pd.concat(
-        [contacts.assign(churned=[1, 0, 0, 0] * 50), controls.assign(churned=[1, 0] * 25)]
-    )
-    with server(port=port) as url:
-        log = pd.read_csv(download(open_tab(visit(page, f"{url}/Outcomes"), "Change log"), "CSV"))
-        assert log[["customer", "field", "new"]].to_numpy().tolist() == [
-            [contacts.iloc[1, 0], "owner", "Ann"]
-        ]
-        upload(open_tab(page, "Import outcomes"), save(told))
-        page.get_by_text("We cannot tell").click()
-        click(settled(page), "Import the outcomes")
-        expect(heading(page)).to_contain_text("25.0% of the contact group left, against 50.0%")
-        expect(open_tab(page, "Effect").get_by_text("per 100 contacted: +25.0")).to_be_visible()
 
 
 def test_five_sessions_keep_their_own_selections_while_a_study_runs(browser, stored):

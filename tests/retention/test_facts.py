@@ -2,7 +2,7 @@ import pytest
 
 from churn_core.retention.facts import Basis, Fact, has_left, state
 
-BASES = {"r": Basis.RECORDED, "s": Basis.STATED, "i": Basis.INFERRED}
+BASES = {"r": Basis.RECORDED, "s": Basis.STATED, "i": Basis.INFERRED, "p": Basis.PRESUMED}
 
 
 @pytest.mark.parametrize(
@@ -16,6 +16,8 @@ BASES = {"r": Basis.RECORDED, "s": Basis.STATED, "i": Basis.INFERRED}
         ("i1 r0", 0, False, False),
         ("r0 s1 i1", 1, False, True),
         ("r0 s1 s0", 0, False, False),
+        ("p0", 0, False, False),
+        ("i1 p0", 1, False, True),
         ("r1 r0", 0, False, False),
     ],
 )

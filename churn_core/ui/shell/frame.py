@@ -35,6 +35,7 @@ PAGES = {
         "Settings": "settings",
     },
 }
+_AGENTS_PAGE = "Outcomes"
 _MARK = str(ASSETS / "icon.svg")
 _ICONS = {page: icon for group in PAGES.values() for page, icon in group.items()}
 
@@ -54,6 +55,8 @@ def open_page(title: str, needs: Needs) -> Session:
     # A Material icon in the tab would be fetched from Google.
     st.set_page_config(f"{title} · Churn Workbench", _MARK, "wide", 220)
     access = gate.admit()
+    if not _is_open_to(access, title):
+        st.switch_page(f"pages/{_AGENTS_PAGE}.py", query_params=st.query_params.to_dict())
     with errors_shown(stop=True):
         # The read-only mode has a workspace of its own, so no mistake on a page can show real data.
         workspace = Workspace.open(
@@ -82,14 +85,20 @@ def open_page(title: str, needs: Needs) -> Session:
     return session
 
 
+def _is_open_to(access: gate.Access, page: str) -> bool:
+    """Someone who is only an agent sees their own calls, and no other customer."""
+    return page == _AGENTS_PAGE or set(access.actor.roles) != {"agent"}
+
+
 def _sidebar(access: gate.Access) -> None:
     st.logo(str(ASSETS / "logo.svg"), icon_image=_MARK)
     with st.sidebar:
         for group, pages in PAGES.items():
+            shown = [page for page in pages if _is_open_to(access, page)]
             with st.container(gap="xxsmall"):
-                if group:
+                if group and shown:
                     st.caption(group)
-                for page in pages:
+                for page in shown:
                     link(page)
         st.toggle("Mask identities", key="masked", persist_state="session")
         if access.signed_in:

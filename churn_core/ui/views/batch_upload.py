@@ -156,7 +156,7 @@ def weekly_tab(session: Session) -> None:
     if (batch := people.batch) is None:
         return
     fresh = memo(batch_upload.newly_at_risk, people)
-    say(f"The current list is {batch.name}, uploaded on {batch.created[:10]}.")
+    say(f'The current list is "{batch.name}", uploaded on {batch.created[:10]}.')
     warnings_of(batch.summary.findings)
     # In a history an outcome belongs to the list whose window has just closed.
     left = "Left in the window just closed" if people.roles.history else "Left since the last list"

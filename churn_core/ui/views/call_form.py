@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from churn_core.data import wording
-from churn_core.retention.facts import STATUSES, TO_CALL
+from churn_core.retention.facts import LEFT, STATUSES
 from churn_core.ui.shell.session import Session, flash
 from churn_core.ui.views.call_queue import conflict_message, identity_columns, of_chosen_owner
 from churn_core.ui.widgets.text import answer, errors_shown, note, plain, say, warn
@@ -17,6 +17,7 @@ from churn_core.workflows.retain import call_queue, customers
 from churn_core.workflows.retain.call_queue import ANSWERS, Edit
 from churn_core.workspace.campaigns import Campaign, as_listed
 
+_RESULTS = {status: status.capitalize() for status in STATUSES[1:]} | {LEFT: "No longer a customer"}
 _PHONE = re.compile(r"\+?[\d ()./-]{7,20}")
 
 
@@ -29,31 +30,39 @@ def show(session: Session, campaign: Campaign) -> None:
     # Whoever was just tried or skipped waits until all the others have had their turn.
     passed = st.session_state.setdefault(f"passed-{campaign.name}", {})
     due = due.sort_values("customer", key=lambda ids: ids.map(passed).fillna(0), kind="stable")
-    customer = _choose(session, list(due.customer), f"call-{campaign.name}")
-    row = due[due.customer == customer]
+    key = f"call-{campaign.name}"
+    member = _open(session, due, key)
+    customer = member["customer"]
     with st.container(border=True):
-        _introduce(session, campaign, row)
-    member = row.astype(object).where(row.notna(), None).iloc[0].to_dict()
-    with errors_shown():
-        if message := _record(session, campaign, member):
+        _introduce(session, campaign, due[due.customer == customer])
+    # Keyed on the customer and the turn, so that a second click cannot land on the next call.
+    with errors_shown(), st.form(f"{key}-{customer}-{passed.get(customer)}", border=False):
+        message = _record(session, campaign, member)
+        if message:
             passed[customer] = max(passed.values(), default=0) + 1
-            del st.session_state[f"call-{campaign.name}"]
+            del st.session_state[key]
             flash(message)
 
 
-def _choose(session: Session, ids: list[str], key: str) -> str:
-    """The customer who is open, and stays so whatever others do to the order; else the next."""
-    if st.session_state.get(key) not in ids:
-        st.session_state[key] = ids[0]
-    current = st.session_state[key]
-    st.session_state[key] = st.selectbox(
+def _open(session: Session, due: pd.DataFrame, key: str) -> dict[str, Any]:
+    """The call on screen as it was when opened, so that others' changes since can be noticed."""
+    ids, member = list(due.customer), st.session_state.get(key, {})
+    current = member["customer"] if member.get("customer") in ids else ids[0]
+    if member and member["customer"] != current:
+        warn("The call that was open is no longer in this queue. This is the next one.")
+    chosen = st.selectbox(
         f"{wording.count(len(ids), 'call')} to make",
         ids,
         ids.index(current),
         customers.alias if session.masked else str,
-        key=f"{key}-{current}",
+        key=f"{key}-choice-{current}",
     )
-    return str(st.session_state[key])
+    if chosen != member.get("customer"):
+        row = due[due.customer == chosen].iloc[0]
+        st.session_state[key] = {
+            name: None if pd.isna(cell) else cell for name, cell in row.items()
+        }
+    return dict(st.session_state[key])
 
 
 def _introduce(session: Session, campaign: Campaign, row: pd.DataFrame) -> None:
@@ -71,39 +80,35 @@ def _introduce(session: Session, campaign: Campaign, row: pd.DataFrame) -> None:
     st.markdown(f"**{plain(session.rule_mask.text(customer['action']))}**")
     if pd.notna(offer := row.assigned_offer.iloc[0]):
         st.markdown(f"**Offer: {plain(offer)}**")
-    reasons = [text for name, text in customer.items() if name.startswith("reason_") and text]
     risk = wording.risk(customer["churn_probability"])
-    note(f"Risk of leaving on {campaign.terms.frozen_on}: {risk}.")
-    st.caption("\n".join(f"- {plain(reason)}" for reason in reasons))
+    with st.expander(f"Why: their risk of leaving was {risk}"):
+        for name, reason in customer.items():
+            if name.startswith("reason_") and pd.notna(reason):
+                note(reason)
 
 
 def _record(session: Session, campaign: Campaign, member: dict[str, Any]) -> str | None:
-    """Draw the form. Returns what to say once the call is saved or skipped."""
-    # Keyed on the customer, so that a second click cannot land on the next one.
-    key = f"call-form-{campaign.name}-{member['customer']}"
-    with st.form(key, border=False, enter_to_submit=False):
-        results = [status for status in STATUSES if status != TO_CALL]
-        status = st.pills(
-            "Result", results, format_func=str.capitalize, key=f"{key}-status", wrap=True
+    """Draw the form's fields. Returns what to say once the call is saved or skipped."""
+    status = st.pills("Result", _RESULTS, format_func=_RESULTS.__getitem__, wrap=True)
+    with st.container(horizontal=True):
+        accepted = st.pills(
+            "Accepted the offer",
+            ANSWERS,
+            default=member["accepted"],
+            format_func=lambda value: ANSWERS[value].capitalize(),
         )
-        with st.container(horizontal=True):
-            accepted = st.pills(
-                "Accepted the offer",
-                ANSWERS,
-                default=member["accepted"],
-                format_func=lambda value: ANSWERS[value].capitalize(),
-                key=f"{key}-accepted",
-            )
-            known = member["callback"] and date.fromisoformat(member["callback"])
-            callback = st.date_input("Call back on", known, key=f"{key}-callback", width=150)
-        notes = st.text_area("Notes", member["notes"] or "", height=68, key=f"{key}-notes")
-        refusal = session.refusal(Right.RECORD_CALLS)
-        with st.container(horizontal=True):
-            save = st.form_submit_button(
-                "Save and next", refusal and plain(refusal), type="primary", disabled=bool(refusal)
-            )
-            if st.form_submit_button("Skip"):
-                return "Skipped."
+        known = member["callback"] and date.fromisoformat(member["callback"])
+        callback = st.date_input("Call back on", known, width=150)
+    notes = member["notes"] or ""
+    if not session.masked:
+        notes = st.text_area("Notes", notes, height=68)
+    refusal = session.refusal(Right.RECORD_CALLS)
+    with st.container(horizontal=True):
+        save = st.form_submit_button(
+            "Save and next", refusal and plain(refusal), type="primary", disabled=bool(refusal)
+        )
+        if st.form_submit_button("Skip"):
+            return "Skipped."
     if not save:
         return None
     if status is None:

@@ -127,7 +127,7 @@ def _editor(
 
 
 def _table(session: Session, campaign: Campaign, rows: pd.DataFrame) -> pd.DataFrame:
-    """Who to call and what was recorded. Actions and reasons are on "Next call" and in the list."""
+    """Who to call and what was recorded. The rest is on "Next call" and in the download."""
     listed = as_listed(rows)
     who = listed[identity_columns(listed)[:3]]
     if session.masked:
@@ -135,7 +135,6 @@ def _table(session: Session, campaign: Campaign, rows: pd.DataFrame) -> pd.DataF
     fields = rows[list(QUEUE_FIELDS)].assign(
         callback=pd.to_datetime(rows.callback),
         accepted=rows.accepted.map(ANSWERS).astype("str"),
-        churn_probability=listed.churn_probability.round(2),
     )
     if session.masked:
         fields = fields.drop(columns="notes")

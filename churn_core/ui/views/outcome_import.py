@@ -58,7 +58,7 @@ def _imported(session: Session, campaign: Campaign, upload: Any) -> bool:
         warn(str(doubt))
         return False
     changes.show(planned.consequences, "import")
-    say(f"The result would be: {outcomes.summarise([campaign], [planned.members]).verdict}")
+    say(f"With this file: {outcomes.summarise([campaign], [planned.members]).verdict}")
     note(planned.message)
     if not session.button("Import the outcomes", right=Right.RUN_CAMPAIGNS, type="primary"):
         return False

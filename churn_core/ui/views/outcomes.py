@@ -131,7 +131,7 @@ def change_log(session: Session, campaign: Campaign) -> None:
     st.dataframe(
         shown,
         hide_index=True,
-        column_config=draw.column_config(shown),
+        column_config={name: name.capitalize() for name in shown} | {"time_utc": "Time (UTC)"},
         placeholder="",
         height=300,
         alt="Change log",

@@ -25,14 +25,7 @@ from churn_core.workflows.retain.worklist import Request, Worklist
 from churn_core.workflows.understand import overview
 
 _SHOWN_ROWS = 100
-_SHOWN_COLUMNS = (
-    "churn_probability",
-    "uplift",
-    "expected_net_value",
-    "action",
-    "reason_1",
-    "agent",
-)
+_SHOWN_COLUMNS = ("churn_probability", "expected_net_value", "action", "reason_1")
 
 
 def options(session: Session, request: Request) -> tuple[Request, Layout]:
@@ -94,11 +87,13 @@ def calls(session: Session, listed: Worklist, layout: Layout) -> None:
     if not len(listed.rows):
         return
     table = memo(listed.table, layout, slice(_SHOWN_ROWS))
-    shown = [listed.people.ids.name, *layout.contacts[:1], *_SHOWN_COLUMNS]
+    # Beside the two sentences, a laptop's screen has room for one more column.
+    extra = [name for name in ("uplift", "agent", *layout.contacts) if name in table]
+    shown = [listed.people.ids.name, *extra[:1], *_SHOWN_COLUMNS]
     if not session.model.summary.beats_chance:
         shown.remove("expected_net_value")
     table = table[[name for name in dict.fromkeys(shown) if name in table]]
-    draw.customer_table(session, table, "Worklist", height=330, wrapped=("action", "reason_1"))
+    draw.customer_table(session, table, "Worklist", height=295, wrapped=("action", "reason_1"))
 
     def now() -> pd.DataFrame:
         return worklist.refreshed(listed).table(layout)

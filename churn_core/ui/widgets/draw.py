@@ -19,7 +19,7 @@ from churn_core.workspace import labels
 
 _FORMATS = {"score": "%.3f", "p": "%.4f", "count": "localized", "percent": "percent"}
 # In pixels. Streamlit wraps text only in rows higher than 4 rem.
-_SENTENCE_WIDTH, _SENTENCE_HEIGHT = 270, 64
+_SENTENCE_WIDTH, _SENTENCE_HEIGHT = 240, 64
 # The page beside the menu on a 1366-pixel screen, and how the grid sizes a column.
 _PAGE_WIDTH, _CHARACTER_WIDTH, _CELL_PADDING, _WIDEST_COLUMN = 990, 6, 26, 500
 _MOST_WRAPPED_CELLS, _TALL_ROWS, _TALL_HEIGHT = 1000, 15, 480

@@ -46,8 +46,12 @@ class Placement:
         if self.after.roles.history:
             return history_batches.campaign_facts(self.after, campaign)
         members = campaign.assignments().customer
-        if (self.after.index.find(members) < 0).all():
+        listed = self.after.index.find(members) >= 0
+        if not listed.any():
             return []
+        if campaign.lineage != self.after.stored.dataset.lineage:
+            # This dataset may cover only some of them, so only its own can go missing from it.
+            members = members[listed | (self.before.index.find(members) >= 0)]
         return [fact._replace(campaign=campaign.name) for fact in self._says(members, once_left)]
 
     def _says(self, customers: pd.Series, once_left: Collection[str]) -> list[Fact]:

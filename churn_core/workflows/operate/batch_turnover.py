@@ -37,7 +37,7 @@ def consequences_of(placement: Placement, current: Population) -> Consequences:
         (len(are) - len(still_listed), "would be active"),
     ]
     replaced = (
-        f"It would replace {batch.name} of {batch.created[:10]}, which it puts right."
+        f'It would replace the list "{batch.name}" of {batch.created[:10]}, which it puts right.'
         for batch in placement.replaced
     )
     conflict = (

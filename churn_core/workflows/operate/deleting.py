@@ -25,7 +25,9 @@ def dependents(dataset: Dataset) -> list[str]:
     )
     if all(other.lineage != dataset.lineage for other in others):
         counts["later file"] = len(batches.of_dataset(dataset))
-        counts["campaign"] = len(campaigns.of_dataset(dataset))
+        counts["campaign"] = sum(
+            c.lineage == dataset.lineage for c in campaigns.of_dataset(dataset)
+        )
     return [count(number, noun) for noun, number in counts.items() if number]
 
 

@@ -67,7 +67,7 @@ def withdraw(dataset: Dataset, entry: Entry, stored: StoredModel | None, actor: 
 
 
 def _check(dataset: Dataset, entry: Entry, stored: StoredModel | None) -> None:
-    shared = entry.kind == Kind.DO_NOT_CONTACT and entry.base == dataset.base
+    shared = entry.batch is None and entry.base == dataset.base
     if entry.lineage != dataset.lineage and not shared:
         raise ChurnError(f"Change {entry.id} is not one of {dataset.name}. Check its number.")
     if entry.kind == Kind.LIST and stored is None:

@@ -60,15 +60,17 @@ def preview(people: Population, ids: Iterable[str], source: str, remove: bool = 
     there = IdIndex(listed).find(given)
     if remove:
         facts = [Fact(one, DO_NOT_CONTACT, 0) for one in listed.iloc[there[there >= 0]].unique()]
-        unmatched, problem = given[there < 0], "not on the list"
+        unmatched, problem = given[there < 0], "The list does not have"
         changes = tally([(len(facts), "would be taken off the do-not-contact list")])
     else:
         spelled = _as_known(people, given)
-        unmatched, problem = given[spelled.isna()], "of no known customer, and would bar nobody yet"
+        unmatched, problem = given[spelled.isna()], "No known customer has"
         added = spelled.fillna(given).drop_duplicates()
         facts = [Fact(one, DO_NOT_CONTACT, 1) for one in added]
         changes = tally([((~added.isin(listed)).sum(), "would be put on the do-not-contact list")])
-    warning = f"{count(len(unmatched), 'id')} {problem}: {quoted(unmatched)}. Check the spelling."
+    warning = (
+        f"{problem} {count(len(unmatched), 'id')} given: {quoted(unmatched)}. Check the spelling."
+    )
     shown = Consequences(changes, (warning,) if len(unmatched) else ())
     return Preview(dataset, source, tuple(facts), tuple(unmatched), shown)
 

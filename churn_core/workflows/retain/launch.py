@@ -50,7 +50,7 @@ def start(listed: Worklist, layout: Layout, design: Design, actor: Actor) -> Cam
     people, request, name = listed.people, listed.request, design.name.strip()
     dataset, workspace = people.stored.dataset, people.stored.workspace
     campaigns.check_name(workspace, name)
-    _check(listed)
+    _check(listed, design)
     seed = int(digest(name, dataset.id), 16) % 2**31
     listed, inclusion = worklist.explore(listed, design.explore, seed + 1)
     terms = Terms(
@@ -82,8 +82,13 @@ def start(listed: Worklist, layout: Layout, design: Design, actor: Actor) -> Cam
     return campaigns.find(workspace, name)
 
 
-def _check(listed: Worklist) -> None:
+def _check(listed: Worklist, design: Design) -> None:
     people = listed.people
+    if listed.offers and design.offers:
+        raise ChurnError(
+            "This list already gives each customer their best offer. To compare offers at random, "
+            "rank it by risk."
+        )
     if not people.stored.summary.beats_chance:
         raise ChurnError(
             "This model is no better than chance, so its list says nothing. Train a better one."

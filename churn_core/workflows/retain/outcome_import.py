@@ -25,14 +25,13 @@ class UnansweredError(ChurnError):
 
 @dataclass(frozen=True)
 class Preview:
-    """``members`` is the campaign as it would be, and ``changed`` how many values would differ."""
+    """``members`` is the campaign as it would be."""
 
     campaign: Campaign
     source: str
     facts: tuple[Fact, ...]
     consequences: Consequences
     members: pd.DataFrame
-    changed: int
     unknown_ids: list[str]
 
     @property
@@ -43,12 +42,18 @@ class Preview:
 
     @property
     def message(self) -> str:
-        unknown = f" ({quoted(self.unknown_ids, 3)})" if self.unknown_ids else ""
-        return (
-            f"Not in the campaign: {count(len(self.unknown_ids), 'id')}{unknown}. "
-            f"Still without an outcome: {self.missing[CONTACT]:,} in the contact group and "
-            f"{self.missing[CONTROL]:,} in the control group."
-        )
+        """What does not add up between the file and the campaign; "" if all does."""
+        unknown, missing, sentences = self.unknown_ids, self.missing, []
+        if unknown:
+            sentences.append(
+                f"Not in the campaign: {count(len(unknown), 'id')} ({quoted(unknown, 3)})."
+            )
+        if any(missing.values()):
+            sentences.append(
+                f"Still without an outcome: {missing[CONTACT]:,} in the contact group and "
+                f"{missing[CONTROL]:,} in the control group."
+            )
+        return " ".join(sentences)
 
 
 def unlisted(campaign: Campaign, sheet: pd.DataFrame) -> int:
@@ -78,7 +83,6 @@ def preview(campaign: Campaign, sheet: pd.DataFrame, source: str, absent: Absent
         tuple(news),
         consequences.in_campaign(campaign, then) + Consequences(conflicts=caveats),
         after,
-        int(consequences.differences(before, after).to_numpy().sum()),
         list(named[IdIndex(before.customer).find(named) < 0].unique()),
     )
 
@@ -148,7 +152,8 @@ def _implied(cells: pd.DataFrame, listed: pd.Series, absent: Absent) -> list[Fac
     if absent == "unknown":
         return []
     left = int(absent == "left")
-    facts = [Fact(customer, "churned", left, Basis.INFERRED) for customer in listed.index[~listed]]
+    weight = Basis.INFERRED if left else Basis.PRESUMED
+    facts = [Fact(customer, "churned", left, weight) for customer in listed.index[~listed]]
     if "churned" not in cells:
         # Bare cancellations are a person's record; a bare list of customers only shows presence.
         basis = Basis.INFERRED if left else Basis.RECORDED

@@ -17,6 +17,7 @@ from tests.workflows.company import (
     call_plan,
     customers,
     start,
+    upload,
     week,
 )
 
@@ -57,7 +58,7 @@ def test_every_export_obeys_the_rule_at_its_own_moment(small):
 def test_ids_that_match_nobody_are_reported_and_kept(small, save, caplog):
     result = churn_core.do_not_contact(save("c001\nC9999\n", "list.csv"), model="m")
     assert (result["listed"], result["unmatched"]) == (["C001", "C9999"], ["C9999"])
-    assert "no known customer" in caplog.text
+    assert "No known customer has 1 id" in caplog.text
     assert churn_core.do_not_contact(model="m", ids=["c9999"], remove=True)["listed"] == ["C001"]
 
 
@@ -74,3 +75,12 @@ def test_a_list_and_its_controls_follow_the_people_not_the_column_name(small):
     deleting.delete_dataset(small.dataset, ME)
     deleting.purge(small.workspace, small.dataset.id, ME)
     assert do_not_contact.entries(strangers.dataset) == ["C001"]
+
+
+def test_a_campaign_outlasts_training_on_a_newer_file(small):
+    contacts, _ = arms(campaign := start(small))
+    newer = trained(small, customers().query(f"{ID} != '{contacts[0]}'"), "newer")
+    upload(newer, week(contacts[:2]))
+    churned = campaign.members().set_index("customer").churned[contacts[:3]]
+    assert list(churned.fillna(-1)) == [-1, 1, 0]
+    assert contacts[1] not in set(call_queue.call_list(campaign, ME)[ID])
