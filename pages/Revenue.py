@@ -7,7 +7,7 @@ from churn_core.ui.shell.cache import memo
 from churn_core.ui.views import revenue as tabs
 from churn_core.ui.views import worth
 from churn_core.ui.widgets import draw
-from churn_core.ui.widgets.text import answer, say
+from churn_core.ui.widgets.text import answer, note
 from churn_core.workflows.understand import books as reading
 from churn_core.workflows.understand import revenue
 
@@ -17,7 +17,10 @@ books, missing = memo(reading.available, session.dataset, session.people if mode
 
 top = st.container()
 past, future = ["By month", "Cohorts", "Segments"], ["Customer value", "How long they stay"]
-tab = draw.tabs(*(past + future if books else future + past[:1]), key="revenue-tab")
+tab = draw.tabs(*(past + future if books else future + past), key="revenue-tab")
+if tab in past and books is None and session.dataset.synthetic:
+    st.info("This sample has no dates of payment. Shown here: the subscriptions sample.")
+    books = memo(reading.of_sample)
 if tab in future and model is None:
     verdict = "Value and survival are forecasts, so they need a model."
     frame.link("Model", "Train a model")
@@ -29,7 +32,7 @@ elif tab == "How long they stay":
     verdict = worth.lasting(session)
 elif books is None:
     verdict = "This data cannot show revenue by month."
-    say(missing)
+    note(missing)
     frame.link("Data", "Upload a history, or open a sample of one")
 else:
     column, segment = tabs.choose_segment(session, books)

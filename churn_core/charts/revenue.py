@@ -50,10 +50,10 @@ def cohorts(table: pd.DataFrame, measure: str, title: str) -> go.Figure:
         z=grid,
         x=grid.columns,
         y=grid.index,
-        zmin=0,
+        zmin=later.min() if later.any() else None,
         # Every cohort starts at 100%, which would wash out the months that matter.
         zmax=later.quantile(0.95) if later.any() else None,
-        colorscale=[[0, "#F2F7FB"], [1, STAY]],
+        colorscale=[[0, "#F4F8FC"], [1, "#6FB1DF"]],
         showscale=False,
         texttemplate=f"%{{z:{form}}}",
         textfont={"size": 11, "color": "#1B2733"},

@@ -52,7 +52,9 @@ def models(
     from churn_core.workflows.build import evaluate, promote
     from churn_core.workflows.build import refit as refitting
     from churn_core.workflows.operate import deleting
+    from churn_core.workflows.retain.uplift import delete as delete_uplift
     from churn_core.workspace import models as stored
+    from churn_core.workspace import uplift
     from churn_core.workspace.store import Workspace
 
     workspace = Workspace.open()
@@ -60,13 +62,22 @@ def models(
         promote.promote(stored.find(workspace, use), Actor.local())
     if refit:
         refitting.refit(stored.find(workspace, refit), Actor.local())
-    if delete:
+    if (
+        delete
+        and not stored.exists(workspace, delete)
+        and (own := uplift.lookup(workspace, delete))
+    ):
+        if delete == own.name and own.version > 1:
+            raise ChurnError(f'"{delete}" has several versions. Name one, such as {own.title}.')
+        delete_uplift(own, Actor.local())
+    elif delete:
         # A bare name means whichever version is in use, which is another one the second time.
         versions = [model.title for model in stored.everything(workspace) if model.name == delete]
         if len(versions) > 1:
             raise ChurnError(f'"{delete}" has several versions. Name one, such as {versions[0]}.')
         deleting.delete_model(stored.find(workspace, delete), Actor.local())
-    show({"models": evaluate.versions(stored.everything(workspace)).to_dict("records")}, as_json)
+    listed = evaluate.versions(stored.everything(workspace)).to_dict("records")
+    show({"models": listed, "uplift_models": [u.title for u in uplift.latest(workspace)]}, as_json)
 
 
 def datasets(

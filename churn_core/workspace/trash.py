@@ -10,7 +10,8 @@ from churn_core.workspace import drafts, ledger
 from churn_core.workspace.store import Workspace, now
 
 DAYS_KEPT = 30
-Kind = Literal["dataset", "model"]
+Kind = Literal["dataset", "model", "uplift model"]
+_TABLES = {"dataset": "datasets", "model": "models", "uplift model": "uplift"}
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,9 @@ class Deleted:
 
 def add(workspace: Workspace, kind: Kind, key: str, name: str, author: str) -> bool:
     """False if it had been deleted already."""
+    table = _TABLES[kind]
     sql = (
-        f"INSERT OR IGNORE INTO trash SELECT id, ?, ?, ?, ? FROM {kind}s WHERE id = ? RETURNING id"
+        f"INSERT OR IGNORE INTO trash SELECT id, ?, ?, ?, ? FROM {table} WHERE id = ? RETURNING id"
     )
     return bool(workspace.query(sql, kind, name, now(), author, key))
 
@@ -75,7 +77,8 @@ def sweep(workspace: Workspace) -> None:
 
 def _purge_model(db: sqlite3.Connection, key: str) -> None:
     _delete_rows_about(db, "model", key)
-    db.execute("DELETE FROM models WHERE id = ?", (key,))
+    for table in ("models", "uplift"):
+        db.execute(f"DELETE FROM {table} WHERE id = ?", (key,))
     db.execute("DELETE FROM trash WHERE id = ?", (key,))
 
 

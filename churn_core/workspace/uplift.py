@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from churn_core.uplift.model import UpliftModel
 
 FOLDER = "uplift"
+_KEPT = "id NOT IN (SELECT id FROM trash)"
 
 
 class Origin(Value):
@@ -130,7 +131,8 @@ def save(
 def latest(workspace: Workspace, lineage: str | None = None) -> list[StoredUplift]:
     """Each name's last version, the newest first. With ``lineage``, none of other datasets."""
     rows = workspace.query(
-        "SELECT * FROM uplift WHERE rowid IN (SELECT max(rowid) FROM uplift GROUP BY name) "
+        "SELECT * FROM uplift "
+        f"WHERE rowid IN (SELECT max(rowid) FROM uplift WHERE {_KEPT} GROUP BY name) "
         "AND coalesce(lineage = ?, 1) ORDER BY rowid DESC",
         lineage,
     )
@@ -140,7 +142,8 @@ def latest(workspace: Workspace, lineage: str | None = None) -> list[StoredUplif
 def lookup(workspace: Workspace, name: str) -> StoredUplift | None:
     """``NAME`` is the last version under that name, and ``NAME@2`` its second."""
     rows = workspace.query(
-        "SELECT * FROM uplift WHERE ? IN (name, name || '@' || version) ORDER BY version DESC",
+        f"SELECT * FROM uplift WHERE ? IN (name, name || '@' || version) AND {_KEPT} "
+        "ORDER BY version DESC",
         name,
     )
     return _handle(workspace, rows[0]) if rows else None

@@ -11,7 +11,7 @@ from churn_core.ui.widgets.text import plain
 from churn_core.value.lifetime import Valuation
 from churn_core.workflows.actor import Right
 from churn_core.workflows.retain import playbook, uplift, worklist
-from churn_core.workflows.retain.assumptions import save_assumptions, saved_assumptions
+from churn_core.workflows.retain.assumptions import save_assumptions, saved_assumptions, still_valid
 from churn_core.workspace import labels
 
 _SOURCES = {
@@ -23,9 +23,8 @@ _SOURCES = {
 
 
 def current(session: Session) -> Assumptions:
-    return st.session_state.get(f"assumptions-{session.dataset.id}") or saved_assumptions(
-        session.dataset
-    )
+    own = st.session_state.get(f"assumptions-{session.dataset.id}")
+    return still_valid(session.dataset, own) if own else saved_assumptions(session.dataset)
 
 
 def request(session: Session) -> worklist.Request:

@@ -84,7 +84,7 @@ def cohorts(session: Session, books: Books, segment: Segment | None, summary: Re
     if point and str(point["y"]) in set(table.cohort):
         cohort, age = str(point["y"]), int(point["x"])
         behind = memo(revenue.behind_cohort, books, segment, cohort, age)
-        _customers(session, behind, f"First paid in {cohort}, and {count(age, 'month')} later")
+        _customers(session, behind, f"First paid in {cohort} (later: {count(age, 'month')} on)")
     draw.download(table, "cohorts")
 
 
@@ -124,20 +124,30 @@ def _figures(
 
 
 def _clicked(chart: Any, about: str) -> dict[str, Any] | None:
-    """Draw a chart, and return the point that was clicked."""
+    """Draw a chart, and return a point once, in the run after it was clicked."""
+    clicks = st.session_state.get(f"clicks-{about}", 0)
     event = st.plotly_chart(
         chart,
         config={"displayModeBar": False},
-        key=f"chart-{about}",
+        key=f"chart-{about}-{clicks}",
         alt=about,
         on_select="rerun",
         selection_mode="points",
     )
-    return next(iter(event.selection.points), None)
+    if not event.selection.points:
+        return None
+    # A new key is the only way to clear a selection, so that the same point can be clicked again.
+    st.session_state[f"clicks-{about}"] = clicks + 1
+    return event.selection.points[0]
 
 
+@st.dialog("The customers behind this figure", width="medium", on_dismiss="rerun")
 def _customers(session: Session, table: pd.DataFrame, title: str) -> None:
     total = session.money(table.amount.sum())
-    say(f"{title}: {count(len(table), 'customer')}, {total} of revenue.")
-    draw.customer_table(session, table.head(_SHOWN_CUSTOMERS), title, height=250)
+    say(f"{title}: {count(len(table), 'customer')}, with {total} of revenue.")
+    # The mask knows the ids by the dataset's name for them.
+    ids = {table.columns[0]: session.dataset.roles.id_name} if session.masked else {}
+    draw.customer_table(
+        session, table.head(_SHOWN_CUSTOMERS).rename(columns=ids), title, height=330
+    )
     worth.download(session, table, "customers")

@@ -9,9 +9,11 @@ from churn_core.ui.shell.session import Session, flash, forget_choice
 from churn_core.ui.widgets.text import errors_shown, note, say
 from churn_core.workflows.actor import Right
 from churn_core.workflows.operate import deleting
+from churn_core.workflows.retain import uplift
 from churn_core.workspace import trash
 from churn_core.workspace.datasets import Dataset
 from churn_core.workspace.models import StoredModel
+from churn_core.workspace.uplift import StoredUplift
 
 _RESTORABLE = f"It can be restored on the Settings page for {trash.DAYS_KEPT} days."
 
@@ -34,6 +36,12 @@ def delete_model(session: Session, stored: StoredModel) -> None:
         _confirm(
             session, stored.id, stored.title, lambda: deleting.delete_model(stored, session.actor)
         )
+
+
+def delete_uplift(session: Session, stored: StoredUplift) -> None:
+    with st.popover("Delete it", key=f"ask-{stored.id}"):
+        say(f"This deletes what was learnt as {stored.title}. Campaigns stay whole.")
+        _confirm(session, stored.id, stored.title, lambda: uplift.delete(stored, session.actor))
 
 
 def _confirm(session: Session, key: str, name: str, delete: Callable[[], None]) -> None:

@@ -10,7 +10,7 @@ from churn_core.data.wording import count
 from churn_core.ui.shell import jobs
 from churn_core.ui.shell.cache import memo
 from churn_core.ui.shell.session import Session, flash
-from churn_core.ui.views import assumptions
+from churn_core.ui.views import assumptions, trash
 from churn_core.ui.widgets import draw
 from churn_core.ui.widgets.text import errors_shown, note, say, warn
 from churn_core.uplift.checks import NOT_RANDOM
@@ -37,6 +37,8 @@ def show(session: Session, campaign: Campaign | None) -> str | None:
             _learn_from(session, campaign, any(s.summary.origin.campaign for s in learnt.values()))
         with st.popover("Upload an experiment", icon=":material/upload:"):
             _upload(session)
+        if stored:
+            trash.delete_uplift(session, stored)
     if stored is None or arm is None:
         say(
             "An action rarely works on everyone alike. Once outcomes are in, learn whom it keeps, "

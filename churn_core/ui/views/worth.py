@@ -56,15 +56,13 @@ def lasting(session: Session) -> str:
     if found.check.empty:
         note("Too few customers have been followed for long enough to check this.")
         return found.verdict
+    st.markdown(f"**A check on customers whom the forecast never saw, {found.counted_from}**")
     left, right = st.columns(2, gap="medium")
     with left:
         draw.chart(charts.survival_check(found.check), "Forecast and real survival")
     with right:
         draw.table(found.check.drop(columns=["low", "high"]), "survival check", height=260)
-    note(
-        "A check on customers that the forecast never saw: lines are the forecast, and points "
-        f"what really happened (Kaplan–Meier), {found.counted_from}."
-    )
+    note("Lines are the forecast, and points what really happened (by Kaplan–Meier).")
     return found.verdict
 
 

@@ -6,12 +6,22 @@ from churn_core.workspace.datasets import Dataset
 
 
 def saved_assumptions(dataset: Dataset) -> Assumptions:
+    """Those that were saved for everyone, else the ones suggested for its columns."""
     stored = dataset.workspace.setting(f"assumptions:{dataset.lineage}")
-    return (
-        Assumptions.suggested(dataset.roles)
-        if stored is None
-        else Assumptions.model_validate(stored)
-    )
+    if stored is None:
+        return Assumptions.suggested(dataset.roles)
+    return still_valid(dataset, Assumptions.model_validate(stored))
+
+
+def still_valid(dataset: Dataset, assumptions: Assumptions) -> Assumptions:
+    """Back to the assumed effect, which every page names, once the uplift model is deleted."""
+    if assumptions.uplift is None:
+        return assumptions
+    from churn_core.workspace import uplift
+
+    if uplift.lookup(dataset.workspace, assumptions.uplift):
+        return assumptions
+    return assumptions.with_changes(uplift=None, offer_costs={})
 
 
 def save_assumptions(dataset: Dataset, assumptions: Assumptions, actor: Actor) -> None:

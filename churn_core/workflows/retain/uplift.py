@@ -22,7 +22,7 @@ from churn_core.uplift.analysis import Assignment, Trial, analyse, assignment_fr
 from churn_core.workflows.actor import Actor, Right
 from churn_core.workflows.operate import background
 from churn_core.workflows.retain import experiment_table
-from churn_core.workspace import campaigns, models, uplift
+from churn_core.workspace import campaigns, models, trash, uplift
 from churn_core.workspace.campaigns import CONTROL, Campaign
 from churn_core.workspace.datasets import Dataset
 from churn_core.workspace.store import Workspace
@@ -184,6 +184,13 @@ def fitting(dataset: Dataset) -> list[StoredUplift]:
         for stored in uplift.latest(dataset.workspace, dataset.lineage)
         if all(match(name, columns) for name in stored.summary.inputs.names)
     ]
+
+
+def delete(stored: StoredUplift, actor: Actor) -> None:
+    """Move this version to the trash. Deleting it again does nothing."""
+    actor.require(Right.BUILD_MODELS)
+    if trash.add(stored.workspace, "uplift model", stored.id, stored.title, actor.name):
+        stored.workspace.log(actor.name, f"Deleted uplift model {stored.title}")
 
 
 def check_name(workspace: Workspace, name: str) -> str:

@@ -1,11 +1,12 @@
 """What each customer paid in each month, from a history of any shape."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 import numpy as np
 import pandas as pd
 
+from churn_core._paths import ASSETS
 from churn_core.data.options import Choices
 from churn_core.data.roles.history import History, Period
 from churn_core.data.sources import Source
@@ -81,6 +82,12 @@ def available(dataset: Dataset, people: Population | None) -> tuple[Books | None
     except ChurnError as error:
         return None, str(error)
     return None, NEEDS_DATES
+
+
+def of_sample() -> Books:
+    """The books of the synthetic subscription business, to show what a history gives."""
+    source = Files.of(ASSETS / "samples" / "subscriptions.csv.gz")
+    return replace(of_source(source, Choices()), key="sample")
 
 
 def _as_subscriptions(source: Source, choices: Choices) -> ReadHistory | None:

@@ -101,7 +101,7 @@ def lasting(people: Population) -> Lasting | None:
             "beyond that, they are assumed to keep leaving at the same rate."
         )
     check = pd.DataFrame([comparison.model_dump() for comparison in survival.check])
-    counted_from = "from the day they joined" if tenure else "from past dates"
+    counted_from = "in their first year with you" if tenure else "followed from past dates"
     own = chances.rename(columns="staying_{}_months".format)
     customers = people.ids.iloc[rows].reset_index(drop=True).to_frame().join(own)
     return Lasting(

@@ -4,7 +4,9 @@ import pytest
 
 import churn_core
 from churn_core.errors import ChurnError
-from churn_core.workspace import backup
+from churn_core.workflows.operate import deleting
+from churn_core.workflows.retain.uplift import delete
+from churn_core.workspace import backup, uplift
 from tests.workflows import company
 from tests.workflows.company import ID
 
@@ -39,7 +41,13 @@ def test_an_experiment_chooses_each_customers_offer(small, tmp_path, monkeypatch
     with pytest.raises(ChurnError, match='no offer "gift"'):
         churn_core.worklist(**money, offer_costs={"gift": 1})
 
-    backup.back_up(small.workspace, tmp_path / "backup.zip")
+    with (tmp_path / "backup.zip").open("wb") as stream:
+        backup.write(small.workspace, stream)
+    stored = uplift.find(small.workspace, "u")
+    delete(stored, company.ME)
+    assert uplift.lookup(small.workspace, "u") is None
+    deleting.purge(small.workspace, stored.id, company.ME)
+    assert not stored.folder.exists()
     monkeypatch.setenv("CHURN_WORKSPACE", str(tmp_path / "restored"))
     backup.restore(tmp_path / "backup.zip", tmp_path / "restored")
     assert churn_core.score(company.ACTIVE, model="u").equals(scores)
