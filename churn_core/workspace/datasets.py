@@ -152,7 +152,7 @@ def save(workspace: Workspace, prepared: Prepared, origin: Origin) -> Dataset:
         if isinstance(prepared, Examples):
             logs.keep(prepared.log, folder / FOLDER)
             if history := prepared.roles.history:
-                logs.keep_daily(prepared.log, history.log, folder / FOLDER)
+                logs.keep_figures(prepared.log, history, history.as_of, folder / FOLDER)
             stays_put = isinstance(prepared.log, RemoteLog) or bool(saved and saved.url)
             if not stays_put:
                 _keep_related(origin.source, folder / FOLDER)

@@ -1,22 +1,27 @@
 """Keeping a history's canonical log: its files, or where in a database it is."""
 
 import shutil
+from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import NoReturn
 
-import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from churn_core._types import Value
 from churn_core.data.databases import backend
-from churn_core.data.roles.history import Layout
+from churn_core.data.roles.history import History
 from churn_core.errors import ChurnError
-from churn_core.history import daily
+from churn_core.history import daily, money
 from churn_core.history.log import Log, LogFiles
-from churn_core.history.remote import RemoteLog
+from churn_core.history.periods import day_number
+from churn_core.history.remote import RemoteLog, result_path
+from churn_core.value.orders import half_lives
 from churn_core.workspace.connections import address_again
 from churn_core.workspace.store import atomic
 
-_POINTER, _DAILY = "remote.json", "daily.parquet"
+_POINTER = "remote.json"
 
 
 class _Pointer(Value):
@@ -48,18 +53,30 @@ def keep(log: Log, folder: Path) -> None:
                 shutil.copyfile(path, draft)
 
 
-def keep_daily(log: Log, layout: Layout, folder: Path) -> None:
-    """A database's rows can change, so what they were is noted for the next feed's check."""
-    if isinstance(log, RemoteLog):
-        with atomic(folder / _DAILY) as draft:
-            daily.of_log(log, layout).to_parquet(draft)
+def keep_figures(log: Log, history: History, as_of: date, folder: Path) -> None:
+    """Of a log in a database, keep the figures by day and by active customer.
+
+    The next feed is checked against the first, and a worklist values customers by the second.
+    Neither then depends on the database, whose rows may have changed or be out of reach.
+    """
+    if not isinstance(log, RemoteLog):
+        return
+    recorded = _Recorded(log, folder)
+    daily.of_log(recorded, history.log)
+    if history.shape == "events" and history.log.amount:
+        money.habits(recorded, history, day_number(as_of), half_lives(history.window_days))
 
 
-def daily_figures(folder: Path, layout: Layout) -> pd.DataFrame:
-    """``history.daily`` of the log in a folder, as it was when it was kept."""
-    if (folder / _DAILY).exists():
-        return pd.read_parquet(folder / _DAILY)
-    return daily.of_log(load(folder), layout)
+@dataclass(frozen=True)
+class _Recorded:
+    log: RemoteLog
+    folder: Path
+
+    def query(self, sql: str) -> pa.Table:
+        result = self.log.query(sql)
+        with atomic(result_path(self.folder, sql)) as draft:
+            pq.write_table(result, draft)
+        return result
 
 
 def load(folder: Path) -> LogFiles | RemoteLog:
@@ -68,4 +85,4 @@ def load(folder: Path) -> LogFiles | RemoteLog:
         return LogFiles(folder)
     pointer = _Pointer.model_validate_json((folder / _POINTER).read_bytes())
     engine = backend(address_again(pointer.url)) if pointer.url else _EndedSession()
-    return RemoteLog(engine, pointer.relations)  # type: ignore[arg-type]
+    return RemoteLog(engine, pointer.relations, kept=folder)  # type: ignore[arg-type]

@@ -47,8 +47,9 @@ def test_pages_open_when_a_history_cannot_be_reached(postgres):
     postgres.load("orders", shop.generate(150).query("order_date > '2025-01-01'"))
     churn_core.train(postgres.url, table="orders", name="m", learner="lr", window_days=45)
     postgres.run("DROP TABLE orders")
-    for page in ("", "Data", "Customers", "Worklist", "Revenue"):
-        print(page, shown(opened(page))[:600])
+    assert opened("").metric and opened("Worklist").dataframe
+    assert "risk of leaving" in shown(opened("Customers"))
+    assert "could not run the query" in shown(opened("Revenue"))
 
 
 def test_monitor_says_when_a_run_is_overdue(model, workspace):

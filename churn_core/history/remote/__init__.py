@@ -1,7 +1,9 @@
 """A history that stays in its database, where the same queries run and only results come back."""
 
+import hashlib
 from dataclasses import dataclass, field
 from datetime import date
+from pathlib import Path
 from typing import Protocol
 
 import pyarrow as pa
@@ -36,13 +38,19 @@ class MustMove(Exception):
 
 @dataclass(frozen=True)
 class RemoteLog:
-    """``relations`` are queries in the engine's dialect; each may use those before it."""
+    """``relations`` are queries in the engine's dialect; each may use those before it.
+
+    The folder ``kept`` has the results of some queries, which are then not run again.
+    """
 
     engine: Engine
     relations: dict[str, str] = field(default_factory=dict)
     columns: dict[str, list[str]] = field(default_factory=dict)
+    kept: Path | None = None
 
     def query(self, sql: str) -> pa.Table:
+        if self.kept and (path := result_path(self.kept, sql)).exists():
+            return pq.read_table(path)
         return self._fetch(translate(sql, self.engine.dialect))
 
     def settle(self, relation: str, rows: str, as_of: date, snapshots: bool) -> None:
@@ -74,6 +82,10 @@ class RemoteLog:
         common = ", ".join(f"{name} AS ({query})" for name, query in self.relations.items())
         own = f", {native.removeprefix('WITH ')}" if native.startswith("WITH ") else f" {native}"
         return self.engine.fetch(f"WITH {common}{own}")
+
+
+def result_path(folder: Path, sql: str) -> Path:
+    return folder / f"result-{hashlib.sha256(sql.encode()).hexdigest()[:16]}.parquet"
 
 
 def translate(sql: str, dialect: str) -> str:

@@ -11,7 +11,6 @@ from churn_core.data.findings import Finding, found
 from churn_core.data.roles.as_of import latest_date
 from churn_core.data.sources.held import Held
 from churn_core.history import daily
-from churn_core.history.log import FOLDER
 from churn_core.history.periods import from_day_number
 from churn_core.monitor import feed as checks
 from churn_core.monitor import log_feed
@@ -20,7 +19,8 @@ from churn_core.workflows.operate import batch_upload, history_batches
 from churn_core.workflows.operate.batch_upload import Preview, Weekly
 from churn_core.workflows.operate.score import BatchSource, depends_on_date
 from churn_core.workflows.population import Population
-from churn_core.workspace import batches, logs
+from churn_core.workflows.understand.history import log_of
+from churn_core.workspace import batches
 from churn_core.workspace.batches import Batch
 from churn_core.workspace.models import StoredModel
 
@@ -110,8 +110,7 @@ class Feed:
 
     def _of_log(self, later: "Later") -> list[Finding]:
         layout = later.history.log
-        folder = (self.current.batch or self.current.stored.dataset).folder
-        before = logs.daily_figures(folder / FOLDER, layout)
+        before = daily.of_log(log_of(self.current), layout)
         last = from_day_number(before.index[-1])
         if later.export_ends and later.export_ends < last:
             cause = f"it ends on {later.export_ends}, and the last one ended on {last}"

@@ -169,7 +169,7 @@ def _take_in(feed: Feed, actor: Actor) -> Population:
     if feed.repeats_current:
         return feed.current
     if later := feed.source.later:
-        logs.keep_daily(later.log, later.history.log, feed.batch.folder / FOLDER)
+        logs.keep_figures(later.log, later.history, later.as_of, feed.batch.folder / FOLDER)
     people = batch_upload.apply(feed.preview, actor)
     people.keep_scores()
     return people
