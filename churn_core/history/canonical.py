@@ -18,6 +18,7 @@ from churn_core.data.parsing.levels import as_text
 from churn_core.data.roles import Roles
 from churn_core.data.roles.history import Layout
 from churn_core.data.sources import RawTable
+from churn_core.data.sources.combine import ORIGIN
 from churn_core.data.wording import count, quoted
 from churn_core.errors import ChurnError
 from churn_core.history import cells, columns
@@ -136,7 +137,7 @@ class _Converter:
         nameless = customer.isna().to_numpy()
         undated = np.isnan(day) & ~nameless & bool(layout.date)
         self.counts.update(rows=len(raw), nameless=int(nameless.sum()), undated=int(undated.sum()))
-        return pa.table(result).filter(~nameless & ~undated)
+        return pa.table(result).filter(~nameless & ~undated & ~_in_earlier_file(part.cells))
 
     def findings(self) -> list[Finding]:
         findings = list(self._notes.values())
@@ -183,6 +184,16 @@ class _Converter:
                 f'"{self._layout.date}" mixes time zones ({zones}), so the day of a row is '
                 "uncertain. Export every time in one zone, or the dates alone."
             )
+
+
+def _in_earlier_file(stacked: pa.Table) -> np.ndarray:
+    """Marks the rows that an earlier file has too. Equal rows within one file are all real."""
+    if ORIGIN not in stacked.column_names:
+        return np.zeros(len(stacked), bool)
+    rows = stacked.to_pandas()
+    file = pd.Series(pd.factorize(rows.pop(ORIGIN))[0])
+    first = file.groupby(pd.util.hash_pandas_object(rows, index=False)).transform("min")
+    return np.asarray(file > first)
 
 
 def _whole(values: np.ndarray) -> pa.Array:

@@ -20,7 +20,7 @@ from churn_core.history.log import LogFiles
 from churn_core.history.recognise import Recognised
 from churn_core.history.remote import DRAFT, RemoteLog, placement
 from churn_core.history.remote.reader import open_reader
-from churn_core.history.sample import Reader
+from churn_core.history.sample import Reader, is_read_whole
 from churn_core.history.sources import join, split
 
 
@@ -34,22 +34,35 @@ class ReadHistory:
 
 
 def prepare_source(source: Source, choices: Choices) -> Prepared:
-    if (read := read_history(source, choices)) is not None:
+    """A history's examples, or else the source's own rows as customers."""
+    reader = _open(source, choices)
+    if reader and (read := _history_in(reader, source, choices, define=True)):
         prepared = examples.build(read.log, read.history, choices, read.findings)
         _check_names(source, prepared, choices)
         return prepared
-    return _with_hint(prepare(source.read(choices.read), choices))
+    raw = reader.head if reader and is_read_whole(source) else source.read(choices.read)
+    return _with_hint(prepare(raw, choices))
 
 
 def read_history(source: Source, choices: Choices, define: bool = True) -> ReadHistory | None:
     """``None`` for a file of customers. Without ``define`` the history has no window or dates."""
+    reader = _open(source, choices)
+    return _history_in(reader, source, choices, define) if reader else None
+
+
+def _open(source: Source, choices: Choices) -> Reader | None:
+    """The main table's reader, unless the user has said that it is no history."""
     if choices.history.shape == "customers":
         return None
-    main, others = split(source)
-    reader = open_reader(main, choices.read)
+    return open_reader(split(source)[0], choices.read)
+
+
+def _history_in(
+    reader: Reader, source: Source, choices: Choices, define: bool
+) -> ReadHistory | None:
     if (seen := _recognise(reader, choices)) is None:
         return None
-    readers = [reader, *related.open_readers(others, choices.read)]
+    readers = [reader, *related.open_readers(split(source)[1], choices.read)]
     read, placed = placement.where_possible(readers, partial(_read, readers, seen, choices, define))
     return replace(read, findings=(*read.findings, *placed))
 

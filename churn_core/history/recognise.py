@@ -14,7 +14,7 @@ from churn_core.data.options import Choices, Shape
 from churn_core.data.parsing.columns import kind_of, to_floats
 from churn_core.data.roles import target
 from churn_core.data.roles.history import Layout
-from churn_core.data.roles.lookup import chosen_or_first, first, named
+from churn_core.data.roles.lookup import chosen_or_first, first, named, present
 from churn_core.data.sources import RawTable
 from churn_core.data.vocabulary import says
 from churn_core.errors import ChurnError
@@ -197,7 +197,8 @@ class _Guess:
         return chosen_or_first(chosen, inferred, self.table)
 
     def _number(self, chosen: str | None, inferred: list[str]) -> str | None:
-        name = self._role(chosen, inferred)
+        excluded = present(self.choices.exclude, self.table)
+        name = self._role(chosen, [name for name in inferred if name not in excluded])
         if name and kind_of(self.table[name]) != "number":
             raise ChurnError(f'"{name}" does not hold numbers. Choose a column that does.')
         return name

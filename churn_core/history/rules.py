@@ -35,7 +35,7 @@ def directions(history: History | None) -> dict[str, int]:
     return {
         events.recency_name(history): 1,
         events.missed_name(history): 1,
-        **{events.fading_name(history, days): -1 for days in events.half_lives(history)},
+        **dict.fromkeys(events.half_lives(history), -1),
     }
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
+from zipfile import BadZipFile
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,7 +11,7 @@ import pyarrow.parquet as pq
 
 from churn_core.data.options import ReadOptions
 from churn_core.data.sources import RawTable, Source
-from churn_core.data.sources.files import unpack
+from churn_core.data.sources.files import WORKBOOKS, unpack
 from churn_core.data.sources.raw import Files
 from churn_core.errors import ChurnError
 
@@ -32,6 +33,8 @@ class Reader:
 
     @classmethod
     def open(cls, source: Source, options: ReadOptions) -> Self:
+        if is_read_whole(source):
+            return cls(source, options, source.read(options), complete=True)
         blocks: list[RawTable] = []
         for block in source.blocks(options):
             # One block past the sample tells a source that ends there from one that goes on.
@@ -87,6 +90,18 @@ class Reader:
                 f'"{self.source.name}" is over the limit for a log: {MAX_ROWS:,} rows and '
                 f"{MAX_BYTES // 1024**3} GB unpacked. Export a shorter period or fewer customers."
             )
+
+
+def is_read_whole(source: Source) -> bool:
+    """A workbook, or tables that are stacked or joined, cannot be read a part at a time."""
+    if not isinstance(source, Files):
+        return False
+    try:
+        table, *others = (table for path in source.paths for table in unpack(path))
+    except (OSError, BadZipFile):
+        # Reading it whole says what is wrong with it.
+        return True
+    return bool(others) or table.suffix in WORKBOOKS
 
 
 def _stack(blocks: list[RawTable]) -> RawTable:

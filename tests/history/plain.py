@@ -6,6 +6,10 @@ import pandas as pd
 DAY = pd.Timedelta(days=1)
 
 
+def faded(half_lives):
+    return np.floor(1e4 * 0.5**half_lives + 0.5).sum() / 1e4
+
+
 def of_orders(lines, as_of, window, active):
     """``None`` for a customer who is not active."""
     lines = lines.assign(
@@ -34,13 +38,8 @@ def of_orders(lines, as_of, window, active):
             f"Orders in the last {days} days": (ages < days).sum()
             for days in (third, window, 2 * window, 4 * window)
         },
-        **{
-            f"Orders, fading by half every {days} days": np.floor(
-                1e4 * 0.5 ** (ages / days) + 0.5
-            ).sum()
-            / 1e4
-            for days in (window, 6 * window)
-        },
+        "Recent orders (older count less)": faded(ages / window),
+        "Orders so far (older count less)": faded(ages / (6 * window)),
         "Orders a month": 30 * len(ages) / (ages[-1] + third),
         f"Change in orders on the {window} days before": (ages < window).sum()
         - ((ages >= window) & (ages < 2 * window)).sum(),

@@ -5,6 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import churn_core
+from churn_core.data.options import Choices, ReadOptions
+from churn_core.data.sources.frame import Frame
+from churn_core.history import later, sources
+from churn_core.history.intake import prepare_source
+from churn_core.models import periodic
+from churn_core.models.model import TrainSettings
 from tests.history import plain
 
 AS_OF = pd.Timestamp("2024-12-31")
@@ -111,15 +117,17 @@ def outcomes():
 @settings(max_examples=2)
 @given(seed=st.integers(0, 2**32))
 def test_rows_after_the_as_of_date_change_no_feature_and_no_score(
-    orders, panel, accounts, outcomes, save, shape, seed
+    orders, panel, accounts, outcomes, shape, seed
 ):
     def outcome(table, tickets):
-        options = {"as_of": AS_OF.date()}
-        if shape == "subscriptions":
-            options["related"] = save(tickets, "tickets.csv")
-        churn_core.train(table, name="m", learner="nb", holdout=0, calibration="none", **options)
-        scores = churn_core.score(table, model="m", reasons=0, **options).drop(columns="model")
-        return churn_core.features(table, **options), scores
+        """The examples with a model's scores, and the same file read as a later export."""
+        source = sources.join(Frame(table), [Frame(tickets)] if shape == "subscriptions" else [])
+        prepared = prepare_source(source, Choices(as_of=AS_OF.date()))
+        history = prepared.roles.history
+        settings = TrainSettings(learner="nb", holdout=0, calibration="none")
+        scores = periodic.train(prepared, history, settings).scores
+        again = later.read(history, prepared.log, source, ReadOptions(), AS_OF.date())
+        return prepared.table.assign(score=scores), again.active
 
     table, dated = {
         "events": (orders, "order_date"),
@@ -131,11 +139,12 @@ def test_rows_after_the_as_of_date_change_no_feature_and_no_score(
         outcomes[shape] = outcome(table, tickets)
     if shape == "subscriptions":
         # What had not ended or closed by then could still have turned out otherwise.
-        later = AS_OF + pd.Timedelta(days=1 + seed % 90)
-        table = table.assign(end_date=table.end_date.where(table.end_date <= AS_OF, later))
+        afterwards = AS_OF + pd.Timedelta(days=1 + seed % 90)
+        table = table.assign(end_date=table.end_date.where(table.end_date <= AS_OF, afterwards))
         closed = tickets.closed_at <= AS_OF
         tickets = tickets.assign(
-            closed_at=tickets.closed_at.where(closed, later), rating=tickets.rating.where(closed, 1)
+            closed_at=tickets.closed_at.where(closed, afterwards),
+            rating=tickets.rating.where(closed, 1),
         )
     changed = outcome(disturbed(table, dated, seed), disturbed(tickets, "opened_at", seed))
     for found, expected in zip(changed, outcomes[shape], strict=True):

@@ -110,5 +110,5 @@ def test_retraining_compares_both_versions_on_a_period_that_neither_saw(orders, 
     people = upload(workspace, orders[orders.order_date > TRAINED])
     new = renew.retrain(people.stored, people.batch, 60, Actor.local())
     assert (str(new.roles.as_of), new.roles.window_days) == ("2025-06-30", 60)
-    assert "active on 2025-05-01" in promote.review(new, people.stored).verdict
+    assert "active on 2025-05-01" in promote.review(new, people.stored).basis
     assert list(Population.current(new).ids[Population.current(new).active]) == list(people.ids)

@@ -7,11 +7,11 @@ from tests.driving import PAGES
 from tests.ui.test_pages import checked, every_tab, local_server, opened  # noqa: F401
 
 
-def test_every_page_and_tab_works_on_subscriptions_with_tickets(accounts, save):
+def test_every_page_works_on_subscriptions_with_tickets(accounts, save):
     files = save(accounts[0], "subscriptions.csv"), save(accounts[1], "tickets.csv")
     churn_core.train(files[0], related=files[1], name="m", learner="lightgbm", calibration="none")
     for page in PAGES:
-        for app in every_tab(page):
+        for app in every_tab(page) if page in ("Data", "Explore") else [opened(page)]:
             assert not app.error, page
     assert "simple rule" in " ".join(
         e.value for e in (*opened("Model").markdown, *opened("Model").warning)

@@ -6,9 +6,10 @@ import pytest
 
 import churn_core
 from churn_core.data.options import Choices
+from churn_core.data.sources.frame import Frame
 from churn_core.data.sources.raw import Files
 from churn_core.history import examples, sample
-from churn_core.history.intake import read_history
+from churn_core.history.intake import prepare_source, read_history
 from tests.conftest import manifest, real_file
 
 HISTORIES = ("CDNOW_master.txt.gz", "ola_monthly_panel.csv", "ravenstack/subscriptions.csv")
@@ -82,6 +83,20 @@ def test_a_mark_copied_onto_every_row_does_not_say_when(panel):
     table = churn_core.features(copied).set_index(["customer_id", "as_of"])
     last_rows = panel[panel.churned == 1].set_index(["customer_id", "month"]).index
     assert set(table.query("churned == 1").index) == set(last_rows)
+
+
+def test_two_exports_that_overlap_count_their_shared_rows_once(orders, save):
+    early = save(orders[orders.order_date < "2024-09-01"], "early.csv")
+    late = save(orders[orders.order_date > "2024-06-01"], "late.csv")
+    pd.testing.assert_frame_equal(churn_core.features([early, late]), churn_core.features(orders))
+
+
+def test_the_call_list_gets_the_phone_number_given_last(orders):
+    phone = np.where(orders.order_date < "2025-01-01", "+1 555 0199 ", "+1 555 0100 ")
+    table = orders.assign(phone=phone + orders.customer_id.str[1:])
+    prepared = prepare_source(Frame(table), Choices(window_days=60))
+    today = prepared.table[prepared.table.as_of == prepared.table.as_of.max()]
+    assert list(today.phone) == list("+1 555 0100 " + today.customer_id.str[1:])
 
 
 def test_the_share_who_came_back_is_counted_from_the_silences(orders):

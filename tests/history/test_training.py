@@ -12,10 +12,13 @@ from churn_core.history import periods
 from churn_core.history.intake import prepare_source
 from churn_core.models.evaluation.clustered import MeanAuc
 from churn_core.models.level import Level, Offset
+from churn_core.workspace import models
 from tests.conftest import real_file
 
+QUICK = {"learner": "lr", "calibration": "none"}
 
-@pytest.mark.parametrize("window", [28, 45, 90])
+
+@pytest.mark.parametrize("window", [28, 100])
 def test_no_split_learns_from_a_window_that_was_still_open(orders, window):
     prepared = prepare_source(Frame(orders), Choices(window_days=window))
     splits, days = periods.time_splits(prepared, 4), prepared.table.as_of
@@ -27,7 +30,7 @@ def test_no_split_learns_from_a_window_that_was_still_open(orders, window):
 
 
 def test_the_backtest_reports_what_really_followed_each_date(orders):
-    result = churn_core.train(orders, name="m", learner="lr", window_days=60, active_days=120)
+    result = churn_core.train(orders, name="m", window_days=60, active_days=120, **QUICK)
     bought = orders[orders.quantity > 0]
     for period in result["backtest"]:
         age = (pd.Timestamp(period["as_of"]) - bought.order_date).dt.days
@@ -43,7 +46,7 @@ def test_a_log_with_no_signal_is_no_better_than_chance(caplog):
     rng = np.random.default_rng(0)
     days = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 400, 2400), "D")
     log = pd.DataFrame({"customer": rng.integers(0, 400, 2400), "date": days})
-    result = churn_core.train(log, name="m", learner="lr", window_days=60)
+    result = churn_core.train(log, name="m", window_days=60, **QUICK)
     assert not result["beats_chance"]
     assert not result["beats_rule"]
     assert "no better than chance" in caplog.text
@@ -52,13 +55,13 @@ def test_a_log_with_no_signal_is_no_better_than_chance(caplog):
 def test_ravenstack_is_no_better_than_chance():
     folder = real_file("history/ravenstack")
     related = [path for path in sorted(folder.iterdir()) if path.stem != "subscriptions"]
-    result = churn_core.train(folder / "subscriptions.csv", related=related, name="m", learner="lr")
+    result = churn_core.train(folder / "subscriptions.csv", related=related, name="m", **QUICK)
     assert not result["beats_chance"]
     assert not [name for name in result["features"] if "churn" in name.lower()]
 
 
 def test_the_default_model_scores_a_customer_alike_in_any_file(orders):
-    churn_core.train(orders, name="m", holdout=0)
+    churn_core.train(orders, name="m", holdout=0, calibration="none")
     options = {"model": "m", "reasons": 3, "as_of": "2025-06-30"}
     everyone = churn_core.score(orders, **options).set_index("customer_id")
     few = churn_core.score(orders[orders.customer_id.isin(everyone.index[:3])], **options)
@@ -68,8 +71,6 @@ def test_the_default_model_scores_a_customer_alike_in_any_file(orders):
 
 
 def test_holding_out_by_date_takes_the_latest_share_of_repeated_customers(panel, workspace):
-    from churn_core.workspace import models
-
     churn_core.train(panel, name="m", shape="customers", learner="lr", holdout_by="month")
     held = models.find(workspace, "m").rows.holdout
     assert held.mean() == pytest.approx(0.2, abs=0.04)

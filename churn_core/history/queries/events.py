@@ -31,12 +31,13 @@ def missed_name(history: History) -> str:
     return f"{noun(history).capitalize()}s missed at the usual pace"
 
 
-def fading_name(history: History, half_life: int) -> str:
-    return f"{noun(history).capitalize()}s, fading by half every {half_life} days"
-
-
-def half_lives(history: History) -> tuple[int, int]:
-    return history.window_days, 6 * history.window_days
+def half_lives(history: History) -> dict[str, int]:
+    """The counts in which an order fades with age, and the days in which its weight halves."""
+    orders, window = f"{noun(history)}s", history.window_days
+    return {
+        f"Recent {orders} (older count less)": window,
+        f"{orders.capitalize()} so far (older count less)": 6 * window,
+    }
 
 
 def plan(history: History, buckets: int) -> Plan:
@@ -89,10 +90,10 @@ def _frequency(history: History) -> list[Feature]:
         Feature(count_name(history, days), count_if(within(days)))
         for days in sorted({math.ceil(window / 3), window, 2 * window, 4 * window})
     ]
-    for half_life in half_lives(history):
+    for name, half_life in half_lives(history).items():
         # The exponent is bounded because PostgreSQL refuses a result that underflows.
         weight = f"POWER(0.5, LEAST({ratio('e.as_of - r.day', str(half_life))}, 30))"
-        features.append(Feature(fading_name(history, half_life), total(weight)))
+        features.append(Feature(name, total(weight)))
     return [
         *features,
         Feature(f"{orders} a month", ratio("30 * COUNT(*)", f"{_AGE} + {math.ceil(window / 3)}")),
@@ -151,7 +152,9 @@ def _mix(column: Column) -> list[Feature]:
     """How many values of a category the customer has had, and the commonest ones' shares."""
     value = f"r.{column.slot}"
     if column.kind == "contact" or not column.varies:
-        return [Feature(column.name, f"MAX({value})", column.kind)]
+        # With the day in front, in six digits, the greatest text is the latest.
+        latest = f"SUBSTRING(MAX(CAST(r.day + 500000 AS VARCHAR) || {value}), 7)"
+        return [Feature(column.name, latest, column.kind)]
     shares = [
         Feature(
             f"Percent with {column.name} {level}",
