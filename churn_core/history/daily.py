@@ -23,5 +23,6 @@ def of_log(log: Log, layout: Layout) -> pd.DataFrame:
         **{FILLED + name: f"COUNT({slot})" for name, slot in slots.items()},
         **{TOTAL + name: f"COALESCE(SUM(ABS({slot})), 0)" for name, slot in numbers.items()},
     }
-    table = log.query(f"SELECT {', '.join(figures.values())} FROM log GROUP BY day")
+    select = ", ".join(f"{sql} AS figure_{number}" for number, sql in enumerate(figures.values()))
+    table = log.query(f"SELECT {select} FROM log GROUP BY day")
     return table.rename_columns(list(figures)).to_pandas().set_index("day").sort_index()

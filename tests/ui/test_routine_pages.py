@@ -49,7 +49,7 @@ def test_pages_open_when_a_history_cannot_be_reached(postgres):
     postgres.run("DROP TABLE orders")
     assert opened("").metric and opened("Worklist").dataframe
     assert "risk of leaving" in shown(opened("Customers"))
-    assert "could not run the query" in shown(opened("Revenue"))
+    assert "A log of orders" in shown(opened("Data"))
 
 
 def test_monitor_says_when_a_run_is_overdue(model, workspace):
