@@ -5,7 +5,6 @@ import streamlit as st
 from churn_core.data.wording import count
 from churn_core.ui.shell import frame
 from churn_core.ui.views import (
-    column_names,
     data_columns,
     data_connection,
     data_findings,
@@ -61,6 +60,4 @@ else:
     }
 tabs["Reading options"] = lambda: data_reading.options(draft)
 tab = draw.tabs(*tabs, key="data-tab")
-if tab == "Columns" and not drafts.unsaved(session):
-    column_names.button(session)
 tabs[tab]()
