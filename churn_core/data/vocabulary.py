@@ -48,7 +48,7 @@ LEFT_VALUE = rf"{LEFT}|{LEAVING}|{_INACTIVE}|^(in ?)?vol(untary)?$|^(ex|expired)
 # Words that may stand beside a word for leaving without changing what it says.
 LEFT_FILLER = r"^(customers?|cliente?s?|kunde|user|member|account|has|by|(in)?voluntar\w*|\d+)$"
 LEFT_UNSPACED = r"(已经?|主动|被动)?(流失|解約|退会|離反|이탈|해지)(客户|用户|済み?|고객)?"
-NOT_YET_LEFT = rf"ing$|^pre|{_INACTIVE}"
+NOT_YET_LEFT = rf"ing$|{_INACTIVE}"
 AT_RISK = (
     r"ris[kc]|riesgo|risque|ryzyk|gefahrd|likely|potential|poten[cz]ial|риск|准流失|潜在|风险|预警"
     r"|リスク|予備|위험"

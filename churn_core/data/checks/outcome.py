@@ -21,7 +21,8 @@ def class_sizes(checked: CheckedTable) -> Iterator[Finding]:
     column = checked.table[name]
     dated = kind_of(column) == "date"
     values = [] if dated else list(target.as_levels(column).cat.categories)
-    if len(values) > 1 and not checked.roles.positive:
+    # With two answers and no churn value, the open question says all there is to say.
+    if values and len(values) + column.isna().any() > 1 and not checked.roles.positive:
         return
     left, stayed = int((labels == 1).sum()), int((labels == 0).sum())
     if not left or not stayed:

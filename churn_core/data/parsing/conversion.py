@@ -13,7 +13,7 @@ from churn_core.data.options import DateOrder, Decimal, Format, ReadOptions
 from churn_core.data.parsing import day_numbers, durations, levels, placeholders
 from churn_core.data.parsing.cells import Cells
 from churn_core.data.parsing.dates import Dates, last_year_of
-from churn_core.data.parsing.numbers import Numbers, matches
+from churn_core.data.parsing.numbers import Numbers, matches, measurable
 from churn_core.data.wording import count, quoted
 
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
@@ -48,8 +48,7 @@ class Conversion:
         if cells.kind == "date":
             return self._dates()
         if cells.native:
-            numbers = cells.raw.cast(pa.float64(), safe=False).to_numpy()
-            numbers = np.where(np.isfinite(numbers), numbers, np.nan)
+            numbers = measurable(cells.raw.cast(pa.float64(), safe=False).to_numpy())
         else:
             numbers = self._numbers()
         if self.format.kind is None and day_numbers.are_dates(self.name, numbers):

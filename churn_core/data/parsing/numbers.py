@@ -13,6 +13,7 @@ _CODES = (
 )
 _UNIT = rf"(?i:(?:r|us|a|c)?\p{{Sc}}|{_CODES}|%|円|元)"
 _DECORATION = rf"^\s*([-+(]?)\s*{_UNIT}?\s*([-+(]?[\d.,][\d.,' ’eE+-]*?)\s*{_UNIT}?\s*(\)?)$"
+_LARGEST = 1e100
 _EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
@@ -75,4 +76,9 @@ class Numbers:
                 texts = pc.replace_substring(pc.replace_substring_regex(texts, marks, ""), ",", ".")
             values[rows] = texts.cast(pa.float64()).to_numpy(zero_copy_only=False)
         values[self._percent] /= 100
-        return np.where(np.isfinite(values), values, np.nan)
+        return measurable(values)
+
+
+def measurable(values: Array) -> Array:
+    """The values, less infinities and stand-ins for them, whose sums and squares overflow."""
+    return np.where(np.abs(values) < _LARGEST, values, np.nan)

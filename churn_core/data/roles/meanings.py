@@ -13,6 +13,7 @@ from churn_core.data.vocabulary import says
 
 # Share of rows with unknown values that are taken for slips rather than a class of their own.
 _STRAYS = 0.01
+_LONGEST_ENDING = 4
 
 
 def meaning(name: str, value: str) -> bool | None:
@@ -40,6 +41,9 @@ def churn_values(name: str, counts: pd.Series) -> tuple[str, ...] | None:
     meanings = {value: meaning(name, value) for value in counts.index}
     left = tuple(value for value, said in meanings.items() if said)
     unknown = [value for value, said in meanings.items() if said is None]
+    if len(counts) == 1 and unknown and says(words.LEFT, name) and not says(words.NEGATION, name):
+        # A tick such as "X" under "Churned".
+        return tuple(unknown)
     if len(counts) == 2 and unknown:
         return _of_two(name, meanings)
     if len(left) > 1 and not all(map(_says_only_left, left)):
@@ -69,7 +73,10 @@ def _is_word_for_left(token: str) -> bool:
     if not token.isascii() and re.search(r"[\u3040-\ud7af]", token):
         # Chinese, Japanese and Korean put no space before a qualifier.
         return re.fullmatch(words.LEFT_UNSPACED, token) is not None
-    return says(words.LEFT_VALUE, token) and not says(words.NOT_YET_LEFT, token)
+    # A prefix, or more than an ending after the stem, makes a compound: "prechurn", "churnwatch".
+    stem = re.match(words.LEFT_VALUE, token.removeprefix("ge"))
+    is_simple = stem is not None and len(token) - stem.end() <= _LONGEST_ENDING
+    return is_simple and not says(words.NOT_YET_LEFT, token)
 
 
 def means_left(column: str | None, value: str, positive: Sequence[str]) -> bool:

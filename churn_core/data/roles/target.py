@@ -13,6 +13,7 @@ from churn_core.data.findings import Finding, found
 from churn_core.data.names import level_key, require
 from churn_core.data.parsing.columns import kind_of
 from churn_core.data.parsing.levels import match_levels, truth
+from churn_core.data.roles.lookup import of_kind
 from churn_core.data.roles.meanings import churn_values, meaning, word_meaning
 from churn_core.data.vocabulary import says
 from churn_core.data.wording import count, counted, quoted
@@ -125,6 +126,8 @@ def _which_column(table: pd.DataFrame, candidates: list[str]) -> Finding:
         seen = "No column clearly says who left."
         if pairs:
             seen += f" Those with two values are {quoted(pairs, 4)}."
+        if ends := [name for name in of_kind(head, "date") if head[name].isna().any()]:
+            seen += f" A date in {quoted(ends, 3)} could mean left."
     message = f"{seen} Choose the target column (--target) and its churn value."
     return found("no_target", "question", message)
 
@@ -151,7 +154,7 @@ def _strays(name: str, counts: pd.Series, positive: Sequence[str]) -> tuple[Find
         return ()
     message = (
         f'Counted as stayed: {count(counts[strays].sum(), "row")} of "{name}" with '
-        f"{quoted(strays)}. Add them to the churn values (--positive) if they left."
+        f"{quoted(strays)}. If they left, add them (--positive)."
     )
     return (found("stray_labels", "warning", message, name),)
 

@@ -84,3 +84,8 @@ def test_a_mark_among_counts_is_a_slip_and_a_word_may_mean_none(save):
     assert (counts.table.x.sum(), "unreadable_values" in codes(counts)) == (105, True)
     capped = column(save, [*(n + 0.5 for n in range(20)), *["unlimited"] * 15])
     assert capped.table.x.isna().sum() == 15
+
+
+def test_numbers_that_would_overflow_are_blanked_and_reported(save):
+    prepared = column(save, ["-1e308", "-1e308", "4"])
+    assert (prepared.table.x.sum(), "unreadable_values" in codes(prepared)) == (4, True)

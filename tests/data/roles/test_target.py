@@ -81,6 +81,7 @@ def test_nothing_to_learn_from_is_refused(save, labels, cause):
         ("Renewed in 2023", "1", "0"),
         ("Cancelled", "", "TRUE"),
         ("churn", "", "1"),
+        ("Churned", "", "X"),
         ("Estado", "", "Baja"),
         ("Kündigungsjahr", "", "2023"),
         ("churn_month", "0", "202403"),
@@ -104,7 +105,8 @@ def test_at_risk_is_not_left(save, value):
 
 
 @pytest.mark.parametrize(
-    "value", ["Cancelling", "Churn watch", "Pre-churn", "Inactive", "即将流失"]
+    "value",
+    ["Cancelling", "Churn watch", "Pre-churn", "Предотток", "churnwarning", "Inactive", "即将流失"],
 )
 def test_a_qualified_word_for_leaving_is_a_question_with_counts(save, value):
     prepared = with_columns(save, status=np.resize(["Active", "Churned", value], 600))
