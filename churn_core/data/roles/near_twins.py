@@ -48,10 +48,21 @@ def find_near_twins(features: pd.DataFrame, labels: Array, groups: Array) -> Nea
     among_twins, expected = differ[:, 0].sum(), differ[:, _NEIGHBOURS // 2 :].mean(axis=1).sum()
     if expected < 10 or among_twins > expected / 4:
         return None
+    if not _tells_apart(features, rows[probes[is_twin]], rows[neighbours[is_twin, 0]]):
+        return None
     if len(rows) < len(features):
         return NearTwins(float(is_twin.mean()), None)
     neighbours, is_twin = _neighbours(points, rows, groups, _NEARNESS_TO_PAIR)
     return NearTwins(float(is_twin.mean()), np.where(is_twin, neighbours[:, 0], -1))
+
+
+def _tells_apart(features: pd.DataFrame, rows: Array, twins: Array) -> bool:
+    """Whether being near says who a row is. In few varied columns, strangers are near too."""
+    distinct = features.iloc[:MOST_ROWS].nunique()
+    finest = features[distinct.idxmax()].to_numpy()
+    return bool(
+        (distinct > 20).sum() > _FEWEST_COLUMNS or (finest[rows] == finest[twins]).mean() > 0.5
+    )
 
 
 def _points(features: pd.DataFrame) -> Array:
