@@ -10,7 +10,7 @@ from churn_core.ui.widgets import draw
 from churn_core.ui.widgets.text import answer, warn, warnings_of
 from churn_core.workflows.operate import monitor
 from churn_core.workflows.population import Population
-from churn_core.workspace import batches
+from churn_core.workspace import batches, labels
 from churn_core.workspace.runs import of_dataset as runs_of
 
 session = frame.open_page("Monitor", needs=frame.MODEL)
@@ -26,12 +26,12 @@ if not files:
 
 top = st.container()
 with st.container(horizontal=True):
-    labels = [
+    titles = [
         f"{number}. {batch.name}, {batch.created[:10]}" for number, batch in enumerate(files, 1)
     ]
     batch = files[
-        labels.index(
-            st.selectbox("File", labels, len(files) - 1, label_visibility="collapsed", width=330)
+        titles.index(
+            st.selectbox("File", titles, len(files) - 1, label_visibility="collapsed", width=330)
         )
     ]
     with st.popover("Add a file", icon=":material/upload_file:"):
@@ -39,7 +39,7 @@ with st.container(horizontal=True):
             st.rerun()
 result = memo(monitor.measure_drift, shared(Population(model, batch)))
 with top:
-    answer(monitor.drift_verdict(result))
+    answer(monitor.drift_verdict(result, labels.of(session.dataset)))
     warn(memo(monitor.decay_warning, model, batch))
     runs.notices(session, logged)
 

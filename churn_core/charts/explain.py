@@ -49,7 +49,11 @@ def beeswarm(drivers: Attributions, most: int = 12) -> go.Figure:
         marker: dict[str, object] = {"size": 4, "opacity": 0.7}
         if _has_levels(drivers, j):
             levels = _commonest(shown, len(_LEVEL_COLOURS))
-            colours = dict(zip(levels.value_counts().index, _LEVEL_COLOURS, strict=False))
+            # Yes and no come first, so that they have the same colours in every row.
+            order = sorted(
+                levels.unique(), key=lambda level: (level != "Yes", level != "No", level)
+            )
+            colours = dict(zip(order, _LEVEL_COLOURS, strict=False))
             marker["color"] = levels.map(colours)
             keys.append(_key(row, colours))
         else:
@@ -73,14 +77,14 @@ def beeswarm(drivers: Attributions, most: int = 12) -> go.Figure:
         coloraxis={"colorscale": _LOW_TO_HIGH, "cmin": 0, "cmax": 1, "colorbar": _LOW_HIGH_BAR},
         shapes=[style.vertical_line(0)],
         annotations=keys,
-        margin={"l": 10, "r": 250 if keys else 20, "t": 10, "b": 10},
+        margin={"l": 10, "r": 320 if keys else 20, "t": 10, "b": 10},
     )
 
 
 def _key(row: int, colours: dict[str, str]) -> dict[str, object]:
     """The legend of one row, two levels a line, in the right margin."""
     entries = [
-        f'<span style="color:{colour}">●</span> {style.short(level, 18)}'
+        f'<span style="color:{colour}">●</span> {style.short(level, 26)}'
         for level, colour in colours.items()
     ]
     lines = ["  ".join(entries[start : start + 2]) for start in range(0, len(entries), 2)]

@@ -180,6 +180,8 @@ def as_text(table: pd.DataFrame, currency: str = "") -> pd.DataFrame:
     def show(value: float, form: Form) -> str:
         if pd.isna(value):
             return ""
+        if isinstance(value, bool):
+            return "Yes" if value else "No"
         if form in ("money", "price"):
             return (wording.money if form == "money" else wording.price)(value, currency)
         return patterns[form].format(value)

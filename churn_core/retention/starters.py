@@ -5,6 +5,7 @@ import pandas as pd
 
 from churn_core.data.conditions import Condition, spell
 from churn_core.explain.attribution import Attributions
+from churn_core.explain.rates import PastRates
 from churn_core.models.schema import Feature
 from churn_core.retention import actions
 from churn_core.retention.rules import Playbook, Rule
@@ -14,16 +15,29 @@ _LEAST_IMPORTANCE = 0.08
 _LEAST_SHARE_TO_OFFER = 0.05
 
 
-def starter_rules(drivers: Attributions, most: int = 5) -> Playbook:
+def starter_rules(drivers: Attributions, rates: PastRates, most: int = 5) -> Playbook:
     """A rule for the risky side of each top driver that an agent can do something about."""
     roles, importance = drivers.schema.roles, drivers.importance()
     off_limits = {*roles.sensitive, *(ratio.name for ratio in roles.ratios)}
     strong = importance.index[importance >= _LEAST_IMPORTANCE * importance.max()]
-    rules = [rule for name in strong if name not in off_limits and (rule := _rule(drivers, name))]
+    usable = [
+        name for name in strong if name not in off_limits and _borne_out(drivers, rates, name)
+    ]
+    rules = [rule for name in usable if (rule := _rule(drivers, name))]
     # A second rule with the same action gets only a place that no other action wants.
     repeats = pd.Series([rule.action for rule in rules], dtype="str").duplicated()
     kept = np.sort(np.argsort(repeats.to_numpy(), kind="stable")[:most])
     return Playbook(rules=tuple(rules[position] for position in kept))
+
+
+def _borne_out(drivers: Attributions, rates: PastRates, name: str) -> bool:
+    """Whether customers on the side that the model fears really left more often than the rest."""
+    j, riskiest = drivers.schema.names.index(name), drivers.riskiest(name)
+    if isinstance(riskiest, str):
+        riskiest = np.nanquantile(drivers.X[:, j], 0.95 if riskiest == actions.HIGH else 0.05)
+    column = rates.columns[j]
+    group = column.group(np.array([riskiest]))[0]
+    return bool(column.rate[group] > column.rest_rate[group])
 
 
 def _rule(drivers: Attributions, name: str) -> Rule | None:

@@ -5,6 +5,7 @@ from churn_core.data.conditions import Condition
 from churn_core.data.labels import Label
 from churn_core.retention import actions
 from churn_core.retention.starters import starter_rules
+from churn_core.workflows.population import Population
 from churn_core.workflows.understand import drivers
 
 
@@ -34,7 +35,7 @@ def test_no_action_is_made_up_where_an_agent_can_do_nothing(name, side):
 
 
 def test_starter_rules_offer_the_safer_level_and_skip_sensitive_columns(stored):
-    rules = starter_rules(drivers.attributions(stored), 8).rules
+    rules = starter_rules(drivers.attributions(stored), Population(stored).rates, 8).rules
     assert rules[0].action.endswith("their contract from Month-to-Month to Two Year")
     assert len({rule.action for rule in rules}) > 2
     assert not {rule.conditions[0].column for rule in rules} & {"Age", "Gender", "Married"}

@@ -11,6 +11,8 @@ from churn_core.workflows.population import Population
 from churn_core.workflows.retain import customers
 
 _KEY = "customer"
+# What we last put in the address. Anything else there comes from a link or the Back button.
+_ADDRESSED = "customer-addressed"
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ def settle(people: Population, listing: str, page: Array) -> None:
     def following(link: str) -> Choice:
         return Choice(customers.follow(people, link), link, known, listing)
 
-    if linked and (before is None or linked != before.link):
+    if linked and (before is None or linked != st.session_state.get(_ADDRESSED)):
         choice = following(linked)
     elif before and before.link and before.listing == listing:
         choice = before if before.people == known else following(before.link)
@@ -48,6 +50,7 @@ def settle(people: Population, listing: str, page: Array) -> None:
 
 
 def pick(people: Population, row: int) -> None:
+    """Choose a customer of the page that ``settle`` last saw."""
     link = customers.link(people, row)
     st.session_state[_KEY] = replace(st.session_state[_KEY], row=int(row), link=link)
 
@@ -59,4 +62,5 @@ def current(session: Session) -> Choice:
         st.query_params.pop(_KEY, None)
     elif st.query_params.get(_KEY) != choice.link:
         st.query_params[_KEY] = choice.link
+    st.session_state[_ADDRESSED] = choice.link
     return choice

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from churn_core.ui.shell import jobs
+from churn_core.ui.shell import cache, jobs
 from churn_core.ui.shell.session import Session, flash
 from churn_core.ui.views import trash
 from churn_core.ui.widgets import draw
@@ -26,6 +26,8 @@ def preferences(session: Session) -> None:
             manage.save_settings(
                 session.workspace, chosen, scheduler.strip() or None, session.actor
             )
+            if chosen.currency != saved.currency:
+                cache.forget()  # Reasons and rules quote amounts.
             flash("The settings are saved.")
 
 

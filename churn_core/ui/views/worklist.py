@@ -23,6 +23,7 @@ from churn_core.workflows.retain import (
 from churn_core.workflows.retain.call_sheets import Layout
 from churn_core.workflows.retain.worklist import Request, Worklist
 from churn_core.workflows.understand import overview
+from churn_core.workspace import labels
 
 _SHOWN_ROWS = 100
 _SHOWN_COLUMNS = ("churn_probability", "expected_net_value", "action", "reason_1")
@@ -60,7 +61,9 @@ def _eligible(session: Session, key: str) -> tuple[Condition, ...]:
         st.session_state[f"{key}-start"] = st.session_state.get(key, ())
     with st.popover("Who is eligible", icon=":material/filter_list:"):
         start = st.session_state[f"{key}-start"]
-        st.session_state[key] = conditions.edit(session.people.table, key, start)
+        st.session_state[key] = conditions.edit(
+            session.people.table, key, start, labels=labels.of(session.dataset)
+        )
     return tuple(st.session_state[key])
 
 

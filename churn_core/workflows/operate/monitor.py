@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from churn_core._types import Array
+from churn_core.data.labels import Labels
 from churn_core.data.wording import quoted
 from churn_core.errors import ChurnError
 from churn_core.models import calibration
@@ -44,12 +45,15 @@ def measure_drift(people: Population) -> Drift:
     )
 
 
-def drift_verdict(result: Drift) -> str:
+def drift_verdict(result: Drift, labels: Labels | None = None) -> str:
+    """Columns go by their headers unless ``labels`` is given."""
     if not result.drifted:
         return "The customers look like those the model was trained on."
-    moved = [quoted(result.alarms.name, 3)] * (not result.alarms.empty) + [
-        "the risk scores"
-    ] * result.scores_drifted
+    moved = []
+    if not result.alarms.empty:
+        moved.append(quoted(result.alarms.name.map((labels or Labels()).name), 3))
+    if result.scores_drifted:
+        moved.append("the risk scores")
     return f"The customer base has moved in {' and in '.join(moved)}."
 
 

@@ -45,7 +45,7 @@ class Card:
         levers = self.case.schema.roles.changeable
         sections = {
             "Talking points": [r for r in self.reasons if r.column in levers],
-            "Background": [r for r in self.reasons if r.column not in levers],
+            "Background, not for the call": [r for r in self.reasons if r.column not in levers],
         }
         return {heading: reasons for heading, reasons in sections.items() if reasons}
 

@@ -28,7 +28,7 @@ def proposed(stored: StoredModel) -> Playbook:
     dataset = stored.dataset
     recipe = recipes().get(dataset.roles.recipe or "")
     if recipe is None or recipe.playbook is None:
-        return starter_rules(drivers.attributions(stored))
+        return starter_rules(drivers.attributions(stored), Population(stored).rates)
     book = Playbook.model_validate(recipe.playbook)
     return book.for_columns(list(dataset.profile.formats))
 

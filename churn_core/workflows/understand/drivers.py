@@ -89,7 +89,7 @@ def headline(known: Attributions, segment: tuple[Condition, ...] = ()) -> str:
     if not names:
         return f"Customers{where} are too few or too alike to compare."
     factors = "; ".join(mid_sentence(known.risk_factor(name)) for name in names)
-    return f"The strongest signs of leaving{where}: {factors}."
+    return f"What raises the risk most{where}: {factors}."
 
 
 def background(stored: StoredModel) -> Array:
