@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from churn_core.data.options import Choices
+from churn_core.data.options import Choices, Kind
 from churn_core.data.parsing.columns import kind_of
 from churn_core.data.prepare import ColumnProfile, Prepared, Profile
 from churn_core.data.roles.history import AS_OF, CHURNED, Layout
@@ -58,7 +58,8 @@ def of_file(prepared: Prepared, source: Source, choices: Choices) -> Profile:
 
 
 def _columns(reader: Reader, layout: Layout) -> tuple[ColumnProfile, ...]:
-    kinds, rows = {}, 0
+    kinds: dict[str, Kind] = {}
+    rows = 0
     filled: Counter[str] = Counter()
     totals: Counter[str] = Counter()
     for part in [reader.head] if isinstance(reader, RemoteReader) else reader.parts():

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import psycopg
 import pyarrow as pa
@@ -133,7 +134,7 @@ class Postgres:
             if not table.replace_foreign:
                 raise failures.foreign_table(self.address, table.name)
             connection.execute(f"DROP TABLE {name}")
-        present = dict(connection.execute(_COLUMNS, [name]).fetchall())
+        present: dict[str, str] = dict(connection.execute(_COLUMNS, [name]).fetchall())
         if not present:
             connection.execute(f"CREATE TABLE {name} (); COMMENT ON TABLE {name} IS '{MARK}'")
         changes = [
@@ -173,14 +174,15 @@ class Postgres:
 
     def _conninfo(self) -> str:
         url = self.address.url
-        defaults = {
+        defaults: dict[str, Any] = {
             "connect_timeout": os.environ.get("PGCONNECT_TIMEOUT", 15),
             "keepalives_idle": 60,
             "fallback_application_name": "churn",
             "client_encoding": "UTF8",
         }
         given = url.translate_connect_args(username="user", database="dbname")
-        return make_conninfo(**defaults | given | dict(url.query))
+        settings: dict[str, Any] = defaults | given | dict(url.query)
+        return make_conninfo(**settings)
 
 
 def _quote_table(table: str) -> str:

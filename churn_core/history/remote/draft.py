@@ -65,14 +65,12 @@ def _count(
     reader: RemoteReader, layout: Layout, cells: Cells, names: Mapping[str, str]
 ) -> Counter[str]:
     """One pass over every row, which also finds any cell that SQL would misread."""
-    kinds = {
-        layout.amount: "number",
-        layout.quantity: "number",
-        layout.date: "date",
-        layout.end: "date",
-        **{column.name: column.kind for column in layout.of_kind("number", "date")},
-    }
-    typed = {names[name]: kind for name, kind in kinds.items() if name}
+    kinds = [
+        *((name, "number") for name in (layout.amount, layout.quantity)),
+        *((name, "date") for name in (layout.date, layout.end)),
+        *((column.name, column.kind) for column in layout.of_kind("number", "date")),
+    ]
+    typed = {names[name]: kind for name, kind in kinds if name}
     customer = cells.customer(names[layout.customer])
     day = cells.date(names[layout.date]) if layout.date else "1"
     counts = [
