@@ -39,8 +39,8 @@ WITHOUT_AN_ACTOR = {
     "operate.demo.install",
     "operate.first_launch.start_once",
 }
-# Every change of a control on the Data page passes through here.
-WITHOUT_A_LOG = {"build.pending.remember"}
+# Drafts that a page keeps each time it is drawn. What is then made from them is logged.
+WITHOUT_A_LOG = {"build.pending.remember", "retain.experiment_upload.keep"}
 
 
 def used_outside(name):

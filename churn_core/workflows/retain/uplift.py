@@ -134,6 +134,7 @@ def submit_upload(dataset: Dataset, upload: Path, design: Design, name: str, act
 
 
 def _submit(dataset: Dataset, name: str, actor: Actor, **experiment: Any) -> int:
+    actor.require(Right.BUILD_MODELS)
     name = check_name(dataset.workspace, name)
     title = f"Learning from {name}"
     return background.submit(
@@ -143,6 +144,7 @@ def _submit(dataset: Dataset, name: str, actor: Actor, **experiment: Any) -> int
 
 def perform(dataset: Dataset, order: dict[str, Any], actor: Actor, progress: Progress) -> None:
     """Do the job that was submitted."""
+    actor.require(Right.BUILD_MODELS)
     workspace = dataset.workspace
     if "campaign" in order:
         material = from_campaign(workspace, order["campaign"])
