@@ -15,7 +15,8 @@ def not_connected(address: Address, error: object) -> ChurnError:
     if _REFUSED_LOGIN.search(said):
         return ChurnError(
             f"{address} refused the login ({said}). Check the user and the password. Passwords "
-            "are never stored: give it in the URL, or name the connection in CHURN_DATABASE_NAME."
+            "are never stored: give it in the URL, or set a variable such as CHURN_DATABASE_CRM "
+            "to the whole URL."
         )
     if address.file:
         return ChurnError(f"Cannot open {address} ({said}). Check the file, and who has it open.")
