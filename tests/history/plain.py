@@ -24,6 +24,7 @@ def of_orders(lines, as_of, window, active):
     gaps, third = pd.Series(np.diff(ages)), window // 3
     returned = returned[returned.age.between(0, 2 * window - 1)]
     recent = past[past.age < max(2 * window, active)]
+    monthly = 30 * spend[ages < 365].sum().round(4) / np.clip(ages[-1], window, 365)
     return {
         "Days since last order": ages[0],
         "Usual days between orders": gaps.mean(),
@@ -44,7 +45,7 @@ def of_orders(lines, as_of, window, active):
         f"Change in orders on the {window} days before": (ages < window).sum()
         - ((ages >= window) & (ages < 2 * window)).sum(),
         "Lines in the usual order": len(past) / len(ages),
-        "Spend a month": round(30 * spend[ages < 365].sum() / np.clip(ages[-1], window, 365), 2),
+        "Spend a month": np.floor(100 * monthly + 0.5) / 100,
         f"Spend in the last {window} days": spend[ages < window].sum(),
         f"Change in spend on the {window} days before": spend[ages < window].sum()
         - spend[(ages >= window) & (ages < 2 * window)].sum(),

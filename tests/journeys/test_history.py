@@ -32,6 +32,9 @@ def test_a_raw_log_becomes_a_call_list_of_active_customers(browser, workspace, s
         active_days = int(page.get_by_label("Active within (days)", exact=True).input_value())
         jobs_done(click(page, "Train the model"))
         expect(go_to(page, "Model").get_by_text('the simple rule "')).to_be_visible()
+        expect(
+            go_to(page, "Customers").get_by_text("Order value", exact=True).first
+        ).to_be_visible()
         calls = pd.read_excel(download(go_to(page, "Worklist"), "Excel"), engine="openpyxl")
 
     last = orders[orders.quantity > 0].groupby("customer_id").order_date.max()
