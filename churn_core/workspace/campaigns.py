@@ -17,7 +17,7 @@ from churn_core.retention import facts
 from churn_core.retention.facts import OUTCOME_FIELDS, QUEUE_FIELDS, Fact
 from churn_core.retention.value import Assumptions
 from churn_core.workspace import ledger
-from churn_core.workspace.datasets import Dataset
+from churn_core.workspace.datasets import KEPT, Dataset
 from churn_core.workspace.store import Workspace
 
 CONTACT, CONTROL = "contact", "control"
@@ -25,6 +25,11 @@ CONTACT, CONTROL = "contact", "control"
 _CLOSED = (
     "(closed AND (closed_by IS NULL OR closed_by IN "
     f"(SELECT id FROM entries WHERE batch IS NOT NULL AND {ledger.STANDS})))"
+)
+# A campaign is put away with the last dataset about its people, and comes back with it.
+_IN_USE = (
+    "campaigns.base IN (SELECT coalesce(base, 'lineage:' || lineage) "
+    f"FROM datasets LEFT JOIN customer_bases USING (lineage) WHERE {KEPT})"
 )
 
 
@@ -113,14 +118,22 @@ def as_listed(members: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(map(json.loads, members.frozen), members.index)
 
 
+def exists(workspace: Workspace, name: str) -> bool:
+    """Whether the name is taken, if only by a campaign of a deleted dataset."""
+    return bool(workspace.query("SELECT 1 FROM campaigns WHERE name = ?", name))
+
+
 def check_name(workspace: Workspace, name: str) -> None:
     if not name.strip():
         raise ChurnError("A campaign needs a name.")
-    if workspace.query("SELECT 1 FROM campaigns WHERE name = ?", name.strip()):
-        raise ChurnError(
-            f'There is already a campaign "{name}". Choose another name, or get its call list '
-            "from the Outcomes page or `churn campaigns`."
+    sql = f"SELECT {_IN_USE} FROM campaigns WHERE name = ?"
+    for (in_use,) in workspace.query(sql, name.strip()):
+        remedy = (
+            "get its call list from the Outcomes page or `churn campaigns`"
+            if in_use
+            else "restore or purge the deleted dataset that it belongs to"
         )
+        raise ChurnError(f'There is already a campaign "{name}". Choose another name, or {remedy}.')
 
 
 @dataclass(frozen=True)
@@ -173,7 +186,7 @@ def everything(workspace: Workspace) -> list[Campaign]:
             row["closed_by"],
         )
         for row in workspace.query(
-            f"SELECT *, {_CLOSED} AS shut FROM campaigns ORDER BY rowid DESC"
+            f"SELECT *, {_CLOSED} AS shut FROM campaigns WHERE {_IN_USE} ORDER BY rowid DESC"
         )
     ]
 

@@ -56,8 +56,10 @@ def show(session: Session, people: Population, row: int, barred: str | None) -> 
         profile = cards.profile(row, hidden)
         details = list(zip(profile.Detail, profile.Value, strict=True))
         trust = f"{card.trust} {CAUTION}"
+        # Asked again, as the page may have been open since before they were barred.
+        now = contact.warnings(people, contact.revision(people.stored.dataset)).get(row, action)
         return card_html.printable(
-            card_html.Page(title, subtitle, action, card.sections, trust, details)
+            card_html.Page(title, subtitle, now, card.sections, trust, details)
         )
 
     draw.file(printable, "Printable card", "customer card.html", type="tertiary")

@@ -107,7 +107,7 @@ def install(workspace: Workspace, name: str, progress: Progress = silent) -> Sto
         studies.add_results(made, map(FoldResult.model_validate, results["folds"]))
         drivers.keep_quality(stored, results["quality"])
         progress(0.85, "Simulating a past campaign")
-        if CAMPAIGN not in [campaign.name for campaign in campaigns.everything(workspace)]:
+        if not campaigns.exists(workspace, CAMPAIGN):
             _simulate_campaign(Population(stored))
         if not batches.lists(dataset):
             _simulate_week(Population.current(stored))

@@ -6,6 +6,8 @@ import pandas as pd
 from churn_core._types import Value
 from churn_core.data import export
 
+MAIN_SHEET = "Worklist"
+
 
 class Layout(Value):
     contacts: tuple[str, ...] = ()
@@ -20,7 +22,7 @@ def assign_agents(table: pd.DataFrame, agents: tuple[str, ...]) -> pd.DataFrame:
 
 def workbook(table: pd.DataFrame) -> bytes:
     """One sheet with everyone, and one for each agent."""
-    sheets = {"Worklist": table}
+    sheets = {MAIN_SHEET: table}
     for number, (agent, own) in enumerate(table.groupby("agent") if "agent" in table else (), 1):
         sheets[f"{number} {''.join(c for c in agent if c.isalnum() or c == ' ')[:25]}"] = own
     return export.xlsx_bytes(sheets)

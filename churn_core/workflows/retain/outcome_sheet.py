@@ -10,24 +10,36 @@ from churn_core.data.parsing.levels import as_text, truth
 from churn_core.data.roles import target
 from churn_core.data.roles.identity import identifiers
 from churn_core.data.roles.lookup import first
-from churn_core.data.sources import Source
+from churn_core.data.sources import RawTable, Source
 from churn_core.data.wording import quoted
 from churn_core.errors import ChurnError
 from churn_core.retention.facts import STATUSES, TO_CALL
+from churn_core.workflows.retain.call_sheets import MAIN_SHEET
 from churn_core.workspace.campaigns import Campaign, as_listed
 
 
-def read(source: Source, campaign: Campaign, options: ReadOptions | None = None) -> pd.DataFrame:
-    """A ``customer`` column and whichever outcome and queue fields the file has, row for row."""
-    options = options or ReadOptions()
+def read(source: Source, campaign: Campaign, options: ReadOptions) -> pd.DataFrame:
+    """A ``customer`` column and whichever outcome and queue fields the file has."""
     raw = source.read(options)
+    if options.sheets or len(raw.sheets) < 2 or raw.sheets[0] != MAIN_SHEET:
+        return _fields(raw, source.name, campaign, options)
+    # Our own call list, in which agents may have filled in the first sheet or their own.
+    names = [name for name in raw.sheets if name == MAIN_SHEET or name.split()[0].isdigit()]
+    sheets = (source.read(options.with_changes(sheets=(name,))) for name in names)
+    cells = pd.concat(_fields(one, source.name, campaign, options) for one in sheets)
+    cells = cells.set_index("customer")
+    known = campaign.members().set_index("customer").reindex(cells.index)[cells.columns]
+    edited = cells.mask(cells.astype(object) == known.astype(object)).groupby("customer").last()
+    return edited.combine_first(cells.groupby("customer").last()).reset_index()
+
+
+def _fields(raw: RawTable, file: str, campaign: Campaign, options: ReadOptions) -> pd.DataFrame:
+    """The fields of one table, row for row."""
     typed = type_columns(raw.cells, options, raw.semicolons)
     table = typed.table
     key = match(campaign.terms.id_column, table.columns) or first(identifiers(table))
     if key is None:
-        raise ChurnError(
-            f'"{source.name}" lacks the id column "{campaign.terms.id_column}". Add it.'
-        )
+        raise ChurnError(f'"{file}" lacks the id column "{campaign.terms.id_column}". Add it.')
     sheet = pd.DataFrame({"customer": as_text(raw.cells[key])})
     if (name := match("status", table.columns)) and _is_call_status(table[name]):
         statuses = _statuses(table.pop(name))

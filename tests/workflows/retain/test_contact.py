@@ -84,3 +84,8 @@ def test_a_campaign_outlasts_training_on_a_newer_file(small):
     churned = campaign.members().set_index("customer").churned[contacts[:3]]
     assert list(churned.fillna(-1)) == [-1, 1, 0]
     assert contacts[1] not in set(call_queue.call_list(campaign, ME)[ID])
+
+    deleting.delete_dataset(small.dataset, ME)
+    assert list(churn_core.campaigns().name) == ["c"]
+    deleting.delete_dataset(newer.dataset, ME)
+    assert churn_core.campaigns().empty

@@ -3,6 +3,7 @@ import pytest
 
 import churn_core
 from churn_core import ChurnError
+from churn_core.data import export
 from churn_core.retention.value import Assumptions
 from churn_core.workflows.retain import call_queue, call_sheets, campaign_state, outcomes
 from tests.workflows.company import ID, ME, active, arms, start
@@ -55,6 +56,15 @@ def test_the_agents_own_sheet_records_contacts_and_the_effect_waits(
     assert (result["effect"], result["control"]["customers"]) == (None, 0)
     members = campaign.members()
     assert (members.contacted.sum(), members.accepted.sum(), members.notes.count()) == (10, 10, 10)
+
+
+def test_agents_may_fill_in_their_own_tabs_of_the_call_list(small, save):
+    calls = call_queue.call_list(campaign := start(small, agents=("Ann", "Bo"), offers=("a",)), ME)
+    tabs = {"Worklist": calls.copy(), "1 Ann": calls[calls.agent == "Ann"].assign(status="reached")}
+    tabs["Worklist"].loc[0, "offer"] = "b"
+    record(save(export.xlsx_bytes(tabs), "calls.xlsx"))
+    members = campaign.members()
+    assert (members.contacted.sum(), list(members.offer).count("b")) == (15, 1)
 
 
 @pytest.mark.parametrize(
