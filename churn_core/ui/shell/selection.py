@@ -52,13 +52,18 @@ def pickers(session: Session) -> None:
         choose(picked)
         st.rerun()
     if stored := session.chosen_model:
-        labels = {
-            version.id: f"v{version.version} · {version.summary.settings.label} · {version.name}"
-            for version in models.of_dataset(dataset)
-        }
+        labels = _labels(models.of_dataset(dataset))
         if (picked := _pick("Model", labels, stored.id)) != stored.id:
             st.session_state["chosen"]["model"] = picked
             st.rerun()
+
+
+def _labels(versions: list[StoredModel]) -> dict[str, str]:
+    """By id. The picker is narrow, so a name is shown only to tell models apart."""
+    labels = {own.id: f"v{own.version} · {own.summary.settings.label}" for own in versions}
+    if len({own.name for own in versions}) == 1:
+        return labels
+    return {own.id: f"{labels[own.id]} · {own.name}" for own in versions}
 
 
 def _wanted() -> dict[str, str | None]:
