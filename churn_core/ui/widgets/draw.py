@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from churn_core.data import export, wording
+from churn_core.data.labels import MONEY
 from churn_core.data.prepare import Prepared
 from churn_core.report import columns
 from churn_core.ui.shell.session import Session, current
@@ -146,6 +147,8 @@ def customer_table(
     config = column_config(shown, session.preferences.currency, verbatim)
     names = labels.of(session.dataset)
     for column in config.keys() & names.columns.keys() - {"churn_probability"}:
+        if names[column].unit == MONEY and shown[column].dtype.kind == "f":
+            config[column] = st.column_config.NumberColumn(format="accounting")
         config[column]["label"] = names.title(column)
     for column in config.keys() & wrapped:
         config[column]["width"], options["row_height"] = _SENTENCE_WIDTH, _SENTENCE_HEIGHT

@@ -41,11 +41,13 @@ class Card:
 
     @property
     def sections(self) -> dict[str, list[Reason]]:
-        """The reasons under their headings: what the business can change, and what it cannot."""
-        levers = self.case.schema.roles.changeable
+        """The reasons under their headings: what the business can change comes first."""
+        roles = self.case.schema.roles
+        levers, personal = set(roles.changeable), set(roles.sensitive)
         sections = {
-            "Talking points": [r for r in self.reasons if r.column in levers],
-            "Background, not for the call": [r for r in self.reasons if r.column not in levers],
+            "Talking points": [r for r in self.reasons if r.column in levers - personal],
+            "Background": [r for r in self.reasons if r.column not in levers | personal],
+            "Personal, not for the call": [r for r in self.reasons if r.column in personal],
         }
         return {heading: reasons for heading, reasons in sections.items() if reasons}
 
