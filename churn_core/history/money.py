@@ -118,7 +118,7 @@ def _snapshots(log: Log, as_of: int) -> pd.DataFrame:
 
 def _orders(log: Log, as_of: int) -> pd.DataFrame:
     first_day = _table(log, "SELECT MIN(day) AS day FROM log").day[0]
-    numbers = np.arange(_month(first_day), _month(as_of) + 2)
+    numbers = np.arange(int(_month(first_day)), int(_month(as_of)) + 2)
     days = numbers.astype("datetime64[M]").astype("datetime64[D]").astype(int)
     months = " UNION ALL ".join(
         f"SELECT {number} AS number, {start} AS first_day, {min(stop - 1, as_of)} AS last_day"

@@ -71,9 +71,10 @@ def uneven_outcomes(known: Array, arm: Array, arms: Sequence[str]) -> Iterator[F
         return
     spread = (sizes * (shares - usual) ** 2).sum() / (usual * (1 - usual))
     if chdtrc(len(sizes) - 1, spread) < _CHANCE and np.ptp(shares) > 0.02:
+        fewest, most = arms[int(shares.argmin())], arms[int(shares.argmax())]
         message = (
-            f"The outcome is blank for {1 - shares.min():.0%} of {quoted([arms[shares.argmin()]])} "
-            f"and {1 - shares.max():.0%} of {quoted([arms[shares.argmax()]])}, so those who remain "
+            f"The outcome is blank for {1 - shares.min():.0%} of {quoted([fewest])} "
+            f"and {1 - shares.max():.0%} of {quoted([most])}, so those who remain "
             "may not be alike. Fill in the outcomes before trusting this."
         )
         yield found("arm_sizes", "warning", message)

@@ -72,7 +72,7 @@ class Sizes(Value):
 
     @classmethod
     def fit(cls, past: Past) -> Self:
-        n, unit = past.count, max(np.mean(past.spend / past.count), 1e-9)
+        n, unit = past.count, max(float(np.mean(past.spend / past.count)), 1e-9)
         mean = np.maximum(past.spend / n / unit, 1e-3)
 
         def log_likelihood(p: float, q_over_one: float, v: float) -> float:

@@ -77,7 +77,7 @@ class _Lesson(_Outlook):
     @classmethod
     def of_window(cls, outlook: _Outlook, who: Array, then: Orders) -> Self:
         bought, spent = then.total(np.ones(len(then.day))), then.total(then.amount)
-        return cls(*vars(outlook).values(), who, bought[who], spent[who])
+        return cls(**vars(outlook), customer=who, bought=bought[who], spent=spent[who])
 
     @classmethod
     def joined(cls, lessons: list[Self]) -> Self:

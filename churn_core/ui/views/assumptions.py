@@ -40,7 +40,11 @@ def edit(session: Session) -> None:
         # Streamlit lets a field be emptied only if its default is empty.
         st.session_state.setdefault(f"capacity-{key}", start.capacity)
         st.session_state.setdefault(f"budget-{key}", start.budget)
-        limit = {"value": None, "placeholder": "No limit", "help": "Empty it for no limit."}
+        limit: dict[str, Any] = {
+            "value": None,
+            "placeholder": "No limit",
+            "help": "Empty it for no limit.",
+        }
         chosen: dict[str, Any] = {
             "capacity": st.number_input(
                 "Calls we can make", 0, step=10, key=f"capacity-{key}", **limit

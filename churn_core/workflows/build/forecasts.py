@@ -34,8 +34,9 @@ def _learn(stored: StoredModel) -> Forecasts:
     usable = chosen[groups] & (labels >= 0)
     if history := roles.history:
         days = table[AS_OF].to_numpy("datetime64[D]").astype(int)
-        columns = (values[usable] for values in (groups, days, labels, risk))
-        watched = spells.from_examples(*columns, window_days=history.window_days)
+        watched = spells.from_examples(
+            groups[usable], days[usable], labels[usable], risk[usable], history.window_days
+        )
         fitted = survival.fit(watched, survival.window_months(history.window_days))
         return _spending(stored, history).with_changes(survival=fitted)
     if (tenure := spells.Tenure.find(table, roles, labels)) is None:
@@ -45,8 +46,9 @@ def _learn(stored: StoredModel) -> Forecasts:
     if not usable.any():
         return Forecasts()
     tenure = tenure.with_changes(usual=np.median(months[usable]))
-    columns = (values[usable] for values in (months, labels == 1, risk, groups))
-    watched = spells.from_tenure(*columns, window_days=roles.window_days)
+    watched = spells.from_tenure(
+        months[usable], labels[usable] == 1, risk[usable], groups[usable], roles.window_days
+    )
     return Forecasts(tenure=tenure, survival=survival.fit(watched))
 
 

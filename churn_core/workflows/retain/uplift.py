@@ -93,12 +93,12 @@ def from_campaign(workspace: Workspace, name: str) -> Material:
         labelled=(labels >= 0).sum(),
         churners=(labels == 1).sum(),
         roles=roles,
-        columns=[
+        columns=tuple(
             ColumnProfile(
                 name=column, kind=kind, role="feature", missing=table[column].isna().sum()
             )
             for column, kind in kinds.items()
-        ],
+        ),
         findings=(),
         formats={column: Format(kind=kind) for column, kind in kinds.items()},
     )
