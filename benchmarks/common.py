@@ -1,13 +1,16 @@
 """What the benchmarks share."""
 
 import os
+import socket
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
 import psutil
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -54,6 +57,42 @@ def timed(*command: object) -> Run:
             raise RuntimeError(f"{command} exited with {process.returncode}")
         output.seek(0)
         return Run(seconds, peak / 1024**3, output.read())
+
+
+def checkouts() -> dict[str, Path]:
+    """This one and, if the script was given its folder, another to compare with."""
+    return {"this": ROOT, "other": Path(sys.argv[1]).resolve()} if sys.argv[1:] else {"this": ROOT}
+
+
+def side_by_side(runs: list[dict[str, object]]) -> pd.DataFrame:
+    """The median of each measure for each ``checkout``, and their ratio."""
+    medians = pd.DataFrame(runs).groupby("checkout", sort=False).median().T
+    if "other" in medians:
+        medians["ratio"] = medians.this / medians.other
+    return medians.round(3)
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+def churn(checkout: Path, workspace: Path, *arguments: object) -> psutil.Popen:
+    main = "from churn_core.cli.main import main; main()"
+    return psutil.Popen(
+        [sys.executable, "-c", main, *map(str, arguments)],
+        cwd=checkout,
+        env=os.environ | {"PYTHONPATH": str(checkout), "CHURN_WORKSPACE": str(workspace)},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
+
+
+def wait_until_listening(port: int) -> None:
+    while True:
+        with suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", port)):
+            return
+        time.sleep(0.02)
 
 
 def generated(rows: int, folder: str, seed: int = 0) -> Path:

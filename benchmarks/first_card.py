@@ -4,20 +4,14 @@
 and gives the ratios. Each trains its own model.
 """
 
-import os
 import shutil
-import socket
-import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
-import pandas as pd
-import psutil
-from common import MAVEN, ROOT, shared
+from common import MAVEN, checkouts, churn, free_port, shared, side_by_side, wait_until_listening
 from playwright.sync_api import Browser, Page, sync_playwright
 
 ROUNDS, CLICKS, ROW_HEIGHT = 3, 5, 35
@@ -28,24 +22,6 @@ NEW_CARD = """before => {
 }"""
 
 
-def churn(checkout: Path, workspace: Path, *arguments: object) -> psutil.Popen:
-    main = "from churn_core.cli.main import main; main()"
-    return psutil.Popen(
-        [sys.executable, "-c", main, *map(str, arguments)],
-        cwd=checkout,
-        env=os.environ | {"PYTHONPATH": str(checkout), "CHURN_WORKSPACE": str(workspace)},
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
-
-
-def wait_until_listening(port: int) -> None:
-    while True:
-        with suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", port)):
-            return
-        time.sleep(0.02)
-
-
 def next_card(page: Page, before: str = "") -> str:
     """Wait for a card with another title, and return that."""
     return page.wait_for_function(NEW_CARD, arg=before, timeout=120_000).json_value()
@@ -53,8 +29,7 @@ def next_card(page: Page, before: str = "") -> str:
 
 def measure(browser: Browser, checkout: Path, workspace: Path) -> dict[str, float]:
     """Seconds, with a new server and an empty browser cache."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     page = browser.new_page(viewport={"width": 1366, "height": 768})
     started = time.perf_counter()
     server = churn(checkout, workspace, "app", "--headless", f"--port={port}")
@@ -80,11 +55,8 @@ def measure(browser: Browser, checkout: Path, workspace: Path) -> dict[str, floa
     }
 
 
-checkouts = {"this": ROOT}
-if sys.argv[1:]:
-    checkouts["other"] = Path(sys.argv[1]).resolve()
 with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-    for name, checkout in checkouts.items():
+    for name, checkout in checkouts().items():
         if churn(checkout, Path(folder, name), "train", shared("data", MAVEN), "--name=m").wait():
             sys.exit(f"Training failed in {checkout}.")
     chromium = playwright.chromium.launch(
@@ -93,9 +65,6 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
     runs = [
         {"checkout": name, **measure(chromium, checkout, Path(folder, name))}
         for _ in range(ROUNDS)
-        for name, checkout in checkouts.items()
+        for name, checkout in checkouts().items()
     ]
-medians = pd.DataFrame(runs).groupby("checkout", sort=False).median().T
-if "other" in medians:
-    medians["ratio"] = medians.this / medians.other
-print(medians.round(2))
+print(side_by_side(runs))

@@ -48,7 +48,6 @@ def pages() -> dict[str, float]:
         if page != "Overview":
             app.switch_page(f"pages/{page}.py")
         times["first visits"] += seconds(app.run)
-        times[f"warm {page}"] = median(seconds(app.run) for _ in range(7))
         if app.exception:
             raise RuntimeError(app.exception[0].message)
     people = Population(models.find(Workspace.open(), "m"))

@@ -26,15 +26,15 @@ def show(session: Session) -> None:
     with left:
         _changed(session, story)
         _today(session, story)
-        report.downloads(session, request)
-    with right:
-        if story.beats_chance and not story.signs.empty:
-            st.markdown("#### Who leaves")
-            draw.chart(story.signs_chart.figure(), "The strongest signs of leaving")
         st.markdown("#### Can I trust it?")
         say(story.quality)
         if run := campaigns.of_dataset(session.dataset):
             say(f"Campaigns so far. {outcomes.measure(run).verdict}")
+    with right:
+        if story.beats_chance and not story.signs.empty:
+            st.markdown("#### Who leaves")
+            draw.chart(story.signs_chart.figure(), "The strongest signs of leaving")
+        report.downloads(session, request)
 
 
 def _figures(session: Session, story: Overview) -> None:

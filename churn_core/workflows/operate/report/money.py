@@ -3,6 +3,7 @@
 from churn_core.charts import revenue as charts
 from churn_core.charts import style
 from churn_core.charts.plain import Chart
+from churn_core.data.labels import mid_sentence
 from churn_core.report.document import Section
 from churn_core.retention.value import Assumptions
 from churn_core.workflows.population import Population
@@ -13,11 +14,13 @@ _MONTHS = 12
 
 
 def revenue(people: Population, currency: str) -> Section | None:
-    """``None`` for data without dated amounts."""
+    """``None`` for data without dated amounts. A sample without them borrows another's."""
     kept, _ = books.available(people.stored.dataset, people)
-    if kept is None:
+    borrowed = kept is None and people.stored.dataset.synthetic
+    if kept is None and not borrowed:
         return None
-    result = movements.summarise(kept)
+    result = movements.summarise(kept or books.of_sample())
+    finding = result.verdict(currency)
     year = result.months.tail(_MONTHS).set_index("month").rename_axis(None)
     if result.recurring:
         table = year.assign(
@@ -32,7 +35,7 @@ def revenue(people: Population, currency: str) -> Section | None:
     return Section(
         "Revenue",
         [chart, " ".join(result.notes)],
-        result.verdict(currency),
+        f"From the subscriptions sample: {mid_sentence(finding)}" if borrowed else finding,
         [charts.movements(result.months, currency)],
     )
 
