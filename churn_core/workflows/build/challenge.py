@@ -41,7 +41,7 @@ def when_due(
     challenger = renew.retrain(stored, outcomes, _days(stored, learnt), actor, progress)
     if compared:
         later = _pooled(stored, compared)
-        renew._compare(stored, challenger, later, np.arange(len(later.observed)), Gain.in_ranking)
+        renew.compare(stored, challenger, later, np.arange(len(later.observed)), Gain.in_ranking)
     return challenger, _record(challenger, stored, learnt[-1], unlearnt[-1])
 
 

@@ -85,7 +85,7 @@ def recalibrate(
     new = models.save(stored.dataset, stored.name, model, stored.rows, summary, outcomes)
     forecasts.keep(new)
     stored.workspace.log(actor.name, f"Recalibrated {stored.title} as {new.title}")
-    _compare(stored, new, batch, np.flatnonzero(held), Gain.in_probabilities)
+    compare(stored, new, batch, np.flatnonzero(held), Gain.in_probabilities)
     return new
 
 
@@ -116,7 +116,7 @@ def retrain(
     note = f"Retrained from {stored.title} with the outcomes in {batch.name}."
     new = train.train(dataset, stored.name, settings, actor, progress, (note,))
     held = new.rows.holdout.to_numpy()[-batch.summary.observed :]
-    _compare(stored, new, batch, np.flatnonzero(held), Gain.in_ranking)
+    compare(stored, new, batch, np.flatnonzero(held), Gain.in_ranking)
     return new
 
 
@@ -181,7 +181,7 @@ def _groups(stored: StoredModel, batch: Batch) -> Array:
     return np.where(shared < 0, own, len(own) + shared)
 
 
-def _compare(
+def compare(
     old: StoredModel,
     new: StoredModel,
     batch: Batch,

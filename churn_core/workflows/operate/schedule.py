@@ -12,6 +12,7 @@ from churn_core.workspace.runs import Run
 
 # A run may start late or take long, and clocks change.
 _GRACE = 0.1
+_CONFLICT = "The feed contradicts outcomes that a person recorded, which stand."
 _INTERRUPTED = "It was stopped before it had finished. The next run finishes its work."
 
 
@@ -87,7 +88,12 @@ def _remarks(run: Run) -> str:
     if run.status == "interrupted":
         return _INTERRUPTED
     severities = ("error", "warning") if run.succeeded else ("error",)
-    remarks = [finding.message for finding in run.findings if finding.severity in severities]
+    remarks = [
+        # Anyone may read the log, and that finding names customers.
+        _CONFLICT if finding.code == "outcome_conflict" else finding.message
+        for finding in run.findings
+        if finding.severity in severities
+    ]
     return " ".join([*remarks, run.challenge.verdict] if run.challenge else remarks)
 
 
