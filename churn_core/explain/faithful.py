@@ -92,7 +92,7 @@ def _forward_selection(regression: Regression, offered: list[int], first: list[i
             if explained >= _ENOUGH * total or gains[best] < _LEAST_GAIN * total:
                 break
         chosen.append(best)
-        explained += gains[best]
+        explained += float(gains[best])
         # Take what the chosen column accounts for out of both sides.
         taken = terms.pop(best)
         step = np.linalg.solve(gram[taken, taken], gram[taken]).T

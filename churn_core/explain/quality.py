@@ -143,7 +143,7 @@ def _on_the_same_neighbours(
     from churn_core.explain.classic import Classic
 
     fitted, classic = (explanation.near[:FITTED], explanation.scores[:FITTED]), Classic(case)
-    surrogates = {
+    surrogates: dict[str, Surrogate | None] = {
         "faithful": explanation.shown,
         "classic_as_short": classic.refit(*fitted, max(1, len(explanation.shown.columns))),
         "other_customer": other,

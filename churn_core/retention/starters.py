@@ -85,7 +85,7 @@ def _safer(drivers: Attributions, j: int, risky: float) -> str | None:
     feature, x = drivers.schema.features[j], drivers.X[:, j]
     levels = pd.Series(drivers.values[:, j]).groupby(x).agg(["mean", "size"])
     gaps = drivers.schema.roles.gaps
-    without = {gap.filler for gap in gaps if gap.column == feature.name}
+    without: set[object] = {gap.filler for gap in gaps if gap.column == feature.name}
     without |= {gap.level for gap in gaps if gap.parent == feature.name}
     common = levels[levels["size"] >= _LEAST_SHARE_TO_OFFER * len(x)].sort_values("mean")
     offers = (feature.show(code) for code in common.index[common["mean"] < 0] if code != risky)

@@ -63,7 +63,7 @@ def band(column: pd.Series, most: int = 8, most_levels: int = 15) -> Bands:
         codes[np.isin(codes, rare)] = len(levels)
         labels = dict(enumerate([*levels, OTHER, BLANK]))
     used = np.flatnonzero(np.bincount(codes))
-    return Bands(np.searchsorted(used, codes), [labels[code] for code in used])
+    return Bands(np.searchsorted(used, codes), [labels[code] for code in used.tolist()])
 
 
 def _rounded_outwards(ends: pd.DataFrame) -> pd.DataFrame:
