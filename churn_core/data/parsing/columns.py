@@ -52,7 +52,7 @@ def type_columns(
     given = {require(name, raw.column_names): form for name, form in options.formats.items()}
     columns = {name: Cells(raw[name], given.get(name, Format())) for name in raw.column_names}
     decimals = {mark for cells in columns.values() for mark in cells.decimal_marks}
-    orders = {cells.date_order for cells in columns.values()} - {None}
+    orders = {order for cells in columns.values() if (order := cells.date_order)}
     file = Conventions(options, _only(decimals), _only(orders), semicolons)
     conversions = [
         Conversion(name, cells, file, (hints or {}).get(name, Format()))

@@ -1,5 +1,7 @@
 """The Data page's list of columns, and merging the spellings of a category."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
@@ -36,7 +38,7 @@ def merge_spellings(draft: Draft, prepared: Prepared) -> None:
     merged = {old: kept if new in spellings else new for old, new in before.items()}
     merged |= {spelling: kept for spelling in spellings if spelling != kept}
     with st.container(horizontal=True, vertical_alignment="center"):
-        change = {"on_click": draft.change_format, "args": (column,)}
+        change: dict[str, Any] = {"on_click": draft.change_format, "args": (column,)}
         st.button("Merge", disabled=len(spellings) < 2, kwargs={"spellings": merged}, **change)
         if before:
             st.button("Undo these merges", kwargs={"spellings": {}}, **change)
