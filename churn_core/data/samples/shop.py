@@ -14,7 +14,7 @@ def generate(customers: int = 1500, seed: int = 0) -> pd.DataFrame:
     rng = np.random.default_rng(seed)
     orders = _orders(rng, customers)
     lines = orders.loc[orders.index.repeat(1 + rng.poisson(0.6, len(orders)))]
-    shares = {"Coffee": 55, "Tea": 20, "Sweets": 17, "Equipment": 8}
+    shares = {"Coffee": 55.0, "Tea": 20.0, "Sweets": 17.0, "Equipment": 8.0}
     category = pick(rng, shares, len(lines))
     lines = lines.assign(
         category=category,
