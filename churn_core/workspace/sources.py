@@ -40,9 +40,13 @@ def describe(source: Source, workspace: Workspace) -> SavedSource | None:
             types=main.types,
             related=related,
         )
-    if isinstance(main, Files) and not main.paths[0].resolve().is_relative_to(workspace.root):
+    if isinstance(main, Files) and any(_is_outside(path, workspace) for path in main.paths):
         return SavedSource(paths=tuple(path.absolute() for path in main.paths), related=related)
     return None
+
+
+def _is_outside(path: Path, workspace: Workspace) -> bool:
+    return not path.resolve().is_relative_to(workspace.root)
 
 
 def save(workspace: Workspace, lineage: str, saved: SavedSource) -> None:

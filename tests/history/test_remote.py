@@ -61,7 +61,7 @@ def test_an_order_log_has_the_same_features(postgres, orders, fetched, types):
     postgres.load("orders", orders.astype({"order_date": "str"}), **types)
     remote = churn_core.features(postgres.url, table="orders", window_days=180)
     assert_same(remote, churn_core.features(orders, window_days=180))
-    assert max(fetched) == len(remote) < len(orders)
+    assert len(remote) in fetched and max(fetched) < 0.7 * len(orders)
 
 
 def test_subscriptions_and_their_tickets_have_the_same_features(postgres, save):

@@ -120,15 +120,15 @@ def test_eight_weeks(postgres, workspace, monkeypatch):
             assert churn(*refresh, status=3)["findings"][0]["code"] == "feed_cut_short"
             pd.testing.assert_frame_equal(scores(), last_good)
             company.publish(table)
-            log.append(("rejected", pd.NA))
+            log.append(("rejected", ""))
         if week == 6:
             last_good = scores()
             kill_while_writing(postgres, refresh)
             pd.testing.assert_frame_equal(scores(), last_good)
-            log.append(("interrupted", pd.NA))
+            log.append(("interrupted", ""))
 
         result, written = churn(*refresh), scores()
-        log.append(("updated", table.churned.sum() - before.churned.sum()))
+        log.append(("updated", str(table.churned.sum() - before.churned.sum())))
         flagged, was = (risk(t) >= stored.spec.threshold for t in (table, before))
         newly = flagged & ~np.pad(was, (0, 15)) & ~table.churned
         assert (result["customers"], result["newly_at_risk"]) == (len(table), newly.sum())
@@ -146,7 +146,7 @@ def test_eight_weeks(postgres, workspace, monkeypatch):
                 for name in ("calls", "controls")
             )
     assert churn(*refresh)["status"] == "unchanged"
-    log.append(("unchanged", pd.NA))
+    log.append(("unchanged", ""))
 
     # The agents' sheet says only who was reached: the outcomes came with the weekly feeds.
     sheet = "SELECT customer_id, true AS contacted FROM calls"
@@ -163,10 +163,7 @@ def test_eight_weeks(postgres, workspace, monkeypatch):
 
     assert figure("", "Expected to leave") == f"{risk(table)[~table.churned].sum():.0f}"
     assert figure("Outcomes", "Customers saved") == f"{effect * len(called):.0f}"
-    shown = opened("Monitor").dataframe[0].value[::-1]
-    pd.testing.assert_frame_equal(
-        shown[["result", "left"]].reset_index(drop=True),
-        pd.DataFrame(log, columns=["result", "left"]).astype({"left": "Int64"}),
-    )
+    shown = opened("Monitor").table[0].value[::-1]
+    assert list(zip(shown.Result, shown.Left, strict=True)) == log
     files = [path for path in workspace.root.rglob("*") if path.is_file()]
     assert not any(PASSWORD.encode() in path.read_bytes() for path in files)
