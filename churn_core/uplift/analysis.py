@@ -90,6 +90,11 @@ def analyse(trial: Trial, seed: int = 0, progress: Progress = silent) -> Analysi
     rows = np.flatnonzero(assigned & known)
     churned = trial.labels[rows].astype(int)
     checks.require_enough(churned, arm[rows], arms)
+    if (separate := len(np.unique(trial.groups[rows]))) < checks.FEWEST_IN_ARM:
+        raise ChurnError(
+            f"The rows belong to only {separate} separate customers, which is too few to test on "
+            "unseen ones. Check the id and group columns."
+        )
     offered = Schema.of(trial.table, trial.roles, list(trial.roles.features))
     experiment = Experiment(
         offered.matrix(trial.table.iloc[rows]),

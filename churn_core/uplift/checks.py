@@ -23,7 +23,7 @@ _CHANCE = 0.001
 # The customary limit, in standard deviations. Large experiments show smaller gaps that do no harm.
 _IMBALANCE = 0.1
 _AFTERWARDS = (
-    r"\b(after\w*|post ?(campaign|treatment|period|test)|outcome|follow ?up|reali[sz]ed)\b"
+    r"\b(after(wards?)?|post ?(campaign|treatment|period|test)|outcome|follow ?up|reali[sz]ed)\b"
 )
 _RESULT = (
     r"conver[st]|spen[dt]|revenue|purchas|\bsales?\b|profit|visit|click|\bopen|respon[ds]|accept"
@@ -82,21 +82,26 @@ def uneven_outcomes(known: Array, arm: Array, arms: Sequence[str]) -> Iterator[F
 
 @dataclass(frozen=True)
 class Gap:
-    """A column's clearest difference between an arm and the control."""
+    """A column's clearest difference between an arm and the control.
+
+    ``deviations`` is the standardised difference, and ``chance`` its p-value among all that were
+    tried. It ``follows_outcome`` if most of it goes once stayers and leavers are taken apart.
+    """
 
     deviations: float
     chance: float
+    follows_outcome: bool
 
 
 def gap(experiment: Experiment, values: Array, categorical: bool) -> Gap:
-    """``deviations`` is the standardised difference; ``chance``, its p-value among all tried."""
+    """Numbers are compared by rank, and categories level by level."""
     if categorical:
         measures = [term.values(values) for term in level_terms(0, values)]
     else:
         filled = np.nan_to_num(values, nan=-np.inf)
         ordered = np.sort(filled)
         measures = [np.searchsorted(ordered, filled) + np.searchsorted(ordered, filled, "right")]
-    scores = [(0.0, 0.0)]
+    scores = [(0.0, 0.0, False)]
     for arm in range(1, len(experiment.arms)):
         contrast = experiment.contrast(arm)
         for measure in (measure[contrast.rows].astype(float) for measure in measures):
@@ -104,9 +109,14 @@ def gap(experiment: Experiment, values: Array, categorical: bool) -> Gap:
                 terms = (contrast.treated - contrast.propensity) * (measure - measure.mean())
                 variance = contrast.propensity * (1 - contrast.propensity)
                 error = np.sqrt(variance @ (measure - measure.mean()) ** 2)
-                scores.append((abs(terms.sum()) / error, np.ptp(contrast.means(measure)) / spread))
-    z, deviations = max(scores)
-    return Gap(float(deviations), min(2 * ndtr(-z) * max(len(scores) - 1, 1), 1.0))
+                outcomes = np.bincount(contrast.churned, minlength=2).clip(1)
+                by_outcome = (np.bincount(contrast.churned, measure, 2) / outcomes)[
+                    contrast.churned
+                ]
+                whole, rest = (np.ptp(contrast.means(m)) for m in (measure, measure - by_outcome))
+                scores.append((abs(terms.sum()) / error, whole / spread, bool(rest < whole / 2)))
+    z, deviations, follows_outcome = max(scores)
+    return Gap(float(deviations), min(2 * ndtr(-z) * max(len(scores) - 1, 1), 1.0), follows_outcome)
 
 
 @dataclass(frozen=True)
@@ -160,6 +170,8 @@ def _sign_of_outcome(
     named = says(_RESULT, name) and not says(_EARLIER, name)
     if named and difference.chance < 0.01:
         return "differs between the groups"
+    if difference.follows_outcome and difference.chance < 0.01:
+        return "differs between the groups only as far as churn does"
     for side, did, others in ((1, "left", "stayed"), (0, "stayed", "left")):
         own = values[churned == side]
         # The chance that everyone on this side has one value by luck.

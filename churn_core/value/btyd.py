@@ -8,13 +8,13 @@ from collections.abc import Callable
 from typing import Self
 
 import numpy as np
-from scipy.special import betaln, expit, gammaln, hyp2f1
+from scipy.special import betaincinv, betaln, expit, gammaln
 
 from churn_core._types import Array, Value
 from churn_core.value.orders import Past
 
 _WEEK = 7
-_DAYS = 1_000_000
+_NODES = 12
 # On a log where nobody leaves, or everyone is alike, the likelihood has no top: this gives it one.
 _PULL = 0.02
 
@@ -48,15 +48,17 @@ class Buying(Value):
 
     def orders_if_alive(self, past: Past, days: float) -> Array:
         """The orders expected in the next ``days`` from each customer who has not stopped."""
-        # Many customers are alike in these two, and the hypergeometric function is slow.
-        kinds, kind = np.unique(past.count * _DAYS + past.age, return_inverse=True)
-        repeats, age = kinds // _DAYS - 1, kinds % _DAYS / _WEEK
-        weeks, a = days / _WEEK, self.a
-        z, c = weeks / (self.alpha + age + weeks), a + self.b + repeats - 1
-        # Euler's transformation of the paper's equation 10, which overflows for frequent buyers.
-        remaining = (1 - z) ** (a - 1) * hyp2f1(a + self.b - 1 - self.r, a - 1, c, z)
-        if_never_stopping = (self.r + repeats) / (self.alpha + age) * weeks
-        return np.fmin(c / (a - 1) * (1 - remaining), if_never_stopping).clip(1e-6)[kind]
+        # The paper's closed form, a hypergeometric function, loses its digits where a or b is
+        # large. So the mean over the chance of stopping is taken by quadrature.
+        nodes, weights = np.polynomial.legendre.leggauss(_NODES)
+        counts, alike = np.unique(past.count, return_inverse=True)
+        repeats, _, age = _history(past)
+        reach, orders = days / _WEEK / (self.alpha + age), np.zeros(len(age))
+        for node, weight in zip((nodes + 1) / 2, weights / 2, strict=True):
+            stopping = betaincinv(self.a, self.b + counts - 1, node).clip(1e-12)[alike]
+            stopped = -np.expm1(-(self.r + repeats) * np.log1p(stopping * reach))
+            orders += weight * stopped / stopping
+        return orders
 
     def _log_odds_stopped(self, repeats: Array, span: Array, age: Array) -> Array:
         silence = (self.r + repeats) * np.log((self.alpha + age) / (self.alpha + span))
