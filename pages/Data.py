@@ -5,16 +5,14 @@ import streamlit as st
 from churn_core.data.wording import count
 from churn_core.ui.shell import frame
 from churn_core.ui.views import (
-    data_columns,
     data_connection,
     data_findings,
     data_history,
-    data_reading,
     data_roles,
     data_source,
+    data_tabs,
 )
 from churn_core.ui.views import draft as drafts
-from churn_core.ui.widgets import draw
 from churn_core.ui.widgets.text import answer
 
 session = frame.open_page("Data", needs=frame.NOTHING)
@@ -40,24 +38,4 @@ else:
     data_roles.main_roles(draft, prepared)
 data_findings.serious(draft, profile)
 data_source.train_or_discard(session, draft, prepared)
-
-if history:
-    tabs = {
-        "Churn by date": lambda: data_history.consequence(prepared),
-        "Related tables": lambda: data_history.related_tables(session, draft),
-        "What was done": lambda: data_findings.table(profile),
-        "Columns": lambda: data_history.features(draft, prepared),
-        "First rows": lambda: draw.first_rows(session, prepared),
-    }
-else:
-    tabs = {
-        "What was done": lambda: data_findings.table(profile),
-        "Columns": lambda: data_columns.table(prepared),
-        "First rows": lambda: draw.first_rows(session, prepared),
-        "Merge spellings": lambda: data_columns.merge_spellings(draft, prepared),
-        "More roles and ratios": lambda: data_roles.more_roles(draft, prepared),
-        "Read as a history": lambda: data_history.controls(draft),
-    }
-tabs["Reading options"] = lambda: data_reading.options(draft)
-tab = draw.tabs(*tabs, key="data-tab")
-tabs[tab]()
+data_tabs.show(session, draft, prepared)

@@ -58,7 +58,9 @@ def score(
     stored, terms = _open_either(model), (margin, horizon_months, discount_rate)
     batch_source = _valued(batch_source_of(file, reading), stored, terms)
     scores = ScoreTable(stored, batch_source, reasons, as_tuple(keep))
-    destination = out and destination_of(out, out_table, replace_table, batch_source.source)
+    destination = (
+        destination_of(out, out_table, replace_table, batch_source.source) if out else None
+    )
     table = pd.concat(scores.blocks(), ignore_index=True)
     if destination:
         scores.write([table], destination)

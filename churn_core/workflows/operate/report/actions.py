@@ -125,10 +125,11 @@ def uplift(dataset: Dataset) -> Section | None:
     effects = (
         {"Everyone": arm.effect.size, **effects}
         if effects
-        else {one.name: one.effect.size for one in evidence.arms}
+        else {one.title: one.effect.size for one in evidence.arms}
     )
     table = (100 * pd.Series(effects)).to_frame("Kept")
     chart = Chart("bars", table, "More who stayed, in every 100 customers", "points", (style.STAY,))
     caption = f"From {fitting[0].summary.origin.source}. {arm.verdict}"
-    finding = evidence.verdict.removesuffix(evidence.best.verdict).strip()
-    return Section("For whom did it work?", [chart, caption], finding, [uplift_charts.qini(arm)])
+    return Section(
+        "For whom did it work?", [chart, caption], evidence.verdict, [uplift_charts.qini(arm)]
+    )
