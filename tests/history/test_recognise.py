@@ -111,7 +111,7 @@ def test_the_share_who_came_back_is_counted_from_the_silences(orders):
 
 def test_a_long_log_is_read_in_parts_and_sampled_at_past_dates(orders, monkeypatch):
     whole = churn_core.features(orders)
-    monkeypatch.setattr("churn_core.data.sources.frame._BLOCK_ROWS", 500)
+    monkeypatch.setattr("churn_core.data.sources.BLOCK_ROWS", 500)
     monkeypatch.setattr(sample, "SAMPLE_ROWS", 900)
     monkeypatch.setattr(sample, "_PART_ROWS", 1500)
     monkeypatch.setattr(examples, "MOST_PAST_EXAMPLES", 2000)
