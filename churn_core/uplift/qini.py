@@ -9,7 +9,7 @@ from churn_core.data.summaries.intervals import Z95
 from churn_core.uplift.learner import Unseen
 
 _POINTS = 21
-_FALSE_ALARMS = 0.05
+_FALSE_ALARMS = 0.025
 # Each fold is judged by a model of the others, so any two rows vouch for each other twice. Where
 # there is nothing to find, that can double the variance of the area.
 _CROSS_FITTING = np.sqrt(2)

@@ -35,7 +35,9 @@ def show(session: Session, campaign: Campaign | None) -> str | None:
             _use(session, stored)
         if campaign:
             _learn_from(session, campaign, any(s.summary.origin.campaign for s in learnt.values()))
-        with st.popover("Upload an experiment", icon=":material/upload:"):
+        # A new key closes it once its job has started.
+        form = f"upload-{st.session_state.get('experiments-sent', 0)}"
+        with st.popover("Upload an experiment", icon=":material/upload:", key=form):
             _upload(session)
         if stored:
             trash.delete_uplift(session, stored)
@@ -120,6 +122,7 @@ def _upload(session: Session) -> None:
         name = st.text_input("Name", file.name.split(".")[0])
         if session.button("Learn from it", design is None, Right.BUILD_MODELS) and design:
             job = uplift.submit_upload(session.dataset, path, design, name, session.actor)
+            st.session_state["experiments-sent"] = job
             jobs.follow(session, job)
 
 
