@@ -53,6 +53,10 @@ def timeline(activity: pd.DataFrame, risks: pd.DataFrame, title: str, steps: boo
     """What a customer did, as marks or as steps, under their risk on each date."""
     did = go.Scatter(x=activity.day, y=activity.value, name=style.text(title), marker_color=STAY)
     if steps:
+        # The last step lasts until the latest date.
+        did.update(
+            x=[*activity.day, risks.as_of.max()], y=[*activity.value, activity.value.iloc[-1]]
+        )
         did.update(mode="lines", line_shape="hv", fill="tozeroy", opacity=0.4)
     else:
         stems = {"array": 0 * activity.value, "arrayminus": activity.value, "width": 0}
