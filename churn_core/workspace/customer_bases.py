@@ -30,9 +30,9 @@ def choose(
 
     Failing that, it takes the list that a deleted dataset with this id column may have left.
     """
-    customers, taken = _by_id(prepared), set()
+    customers, taken = by_id(prepared), set()
     for base, other in others:
-        if same_people(customers, _by_id(other)):
+        if same_people(customers, by_id(other)):
             break
         taken.add(base)
     else:
@@ -49,7 +49,7 @@ def move(workspace: Workspace, lineage: str, base: str) -> None:
             db.execute(f"UPDATE {table} SET base = ? WHERE lineage = ?", (base, lineage))
 
 
-def _by_id(prepared: Prepared) -> pd.DataFrame:
+def by_id(prepared: Prepared) -> pd.DataFrame:
     """Each customer's latest row without its outcome, indexed by id or else by row number."""
     table, roles = prepared.table, prepared.roles
     ids = table[roles.id] if roles.id else pd.Series(range(1, len(table) + 1), name=ROW)

@@ -22,6 +22,7 @@ from churn_core.errors import ChurnError
 from churn_core.history import sources
 from churn_core.history.log import FOLDER, Examples, LogFiles
 from churn_core.history.remote import RemoteLog
+from churn_core.retention.same_people import same_people
 from churn_core.workspace import customer_bases, logs
 from churn_core.workspace import sources as saved_sources
 from churn_core.workspace.drafts import atomic
@@ -161,7 +162,8 @@ def save(workspace: Workspace, prepared: Prepared, origin: Origin) -> Dataset:
             for name, stream in (() if stays_put else origin.source.copies())
         ]
         if origin.lineage is None and not origin.synthetic:
-            customer_bases.choose(workspace, key, prepared, _real_customers(workspace))
+            others = ((other.base, other.prepared) for other in _latest_real(workspace))
+            customer_bases.choose(workspace, key, prepared, others)
         workspace.insert(
             "datasets",
             id=key,
@@ -180,13 +182,20 @@ def save(workspace: Workspace, prepared: Prepared, origin: Origin) -> Dataset:
     return dataset
 
 
-def _real_customers(workspace: Workspace) -> Iterator[tuple[str, Prepared]]:
-    """The base and rows of each lineage's latest real dataset, the latest first."""
+def about_same_people(workspace: Workspace, customers: pd.DataFrame) -> Dataset | None:
+    """The latest real dataset whose ids name the people of this table, which is indexed by id."""
+    for dataset in _latest_real(workspace):
+        if same_people(customers, customer_bases.by_id(dataset.prepared)):
+            return dataset
+    return None
+
+
+def _latest_real(workspace: Workspace) -> Iterator[Dataset]:
+    """Each lineage's latest real dataset, the latest first. Each is let go of once it is given."""
     real = (load(workspace, key) for key in names(workspace))
     latest = {dataset.lineage: dataset for dataset in real if not dataset.synthetic}
     while latest:
-        _, dataset = latest.popitem()
-        yield dataset.base, dataset.prepared
+        yield latest.popitem()[1]
 
 
 def _keep_related(source: Source, folder: Path) -> None:

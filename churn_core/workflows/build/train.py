@@ -66,9 +66,21 @@ def checked(settings: TrainSettings) -> TrainSettings:
     return settings.with_changes(learner=learner, treatment=treatment)
 
 
+def _check_name(workspace: Workspace, name: str) -> str:
+    """The name without its padding. An uplift model's is refused: ``score`` takes either kind."""
+    from churn_core.workspace import uplift
+
+    if not (name := name.strip()):
+        raise ChurnError("A model needs a name.")
+    if uplift.lookup(workspace, name) and not models.exists(workspace, name):
+        raise ChurnError(f'"{name}" is the name of an uplift model. Give this one another.')
+    return name
+
+
 def submit(dataset: Dataset, name: str, settings: TrainSettings, actor: Actor) -> int:
     """Train in the background, and put the result in use unless it is worse; returns the job."""
     actor.require(Right.BUILD_MODELS)
+    name = _check_name(dataset.workspace, name)
     title = f"Training {settings.label} on {dataset.name}"
     payload = {"name": name, "settings": checked(settings).model_dump(mode="json")}
     return background.submit(dataset.workspace, actor, "train", title, dataset.id, **payload)
@@ -87,8 +99,7 @@ def train(
     from churn_core.workflows.build import forecasts
 
     actor.require(Right.BUILD_MODELS)
-    if not name.strip():
-        raise ChurnError("A model needs a name.")
+    name = _check_name(dataset.workspace, name)
     settings, prepared = checked(settings), dataset.prepared
     fitted = fit(dataset, settings, progress)
     rows = rows_of(fitted)
@@ -98,7 +109,7 @@ def train(
     summary = with_backtest(summary.with_changes(notes=notes), fitted)
     if summary.out_of_fold["roc_auc"] >= plausibility.IMPLAUSIBLE_AUC:
         summary = summary.with_changes(notes=(*summary.notes, _why_so_good(fitted, prepared)))
-    stored = models.save(dataset, name.strip(), fitted.model, rows, summary)
+    stored = models.save(dataset, name, fitted.model, rows, summary)
     progress(0.98, "Estimating what customers are worth")
     forecasts.keep(stored)
     dataset.workspace.log(actor.name, f"Trained model {stored.title}")

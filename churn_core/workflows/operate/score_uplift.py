@@ -13,6 +13,7 @@ from churn_core.explain.reasons import statement
 from churn_core.workflows.operate.score import BatchSource
 from churn_core.workflows.retain import contact
 from churn_core.workspace import datasets
+from churn_core.workspace.datasets import Dataset
 from churn_core.workspace.uplift import StoredUplift
 
 
@@ -26,7 +27,8 @@ class UpliftScoring:
         self._file = BatchReader(
             batch_source.source, batch_source.options, stored.prepared, inputs.names, keys
         )
-        self._rule = _contact_rule(stored)
+        dataset = _dataset_of(stored)
+        self._rule = contact.Rule.now(dataset) if dataset else None
         self.rows = 0
 
     def blocks(self) -> Iterator[pd.DataFrame]:
@@ -76,11 +78,13 @@ class UpliftScoring:
         return scores
 
 
-def _contact_rule(stored: StoredUplift) -> contact.Rule | None:
-    """Who may be contacted, for a model that belongs with a dataset."""
-    for key in reversed(datasets.names(stored.workspace)):
-        if (
-            dataset := datasets.load(stored.workspace, key)
-        ).lineage == stored.summary.origin.lineage:
-            return contact.Rule.now(dataset)
-    return None
+def _dataset_of(stored: StoredUplift) -> Dataset | None:
+    """The dataset that the model was learnt for or, failing that, one about the same people."""
+    workspace, key = stored.workspace, stored.roles.id
+    for other in reversed(datasets.names(workspace)):
+        dataset = datasets.load(workspace, other)
+        if dataset.lineage == stored.summary.origin.lineage:
+            return dataset
+    if key is None:
+        return None
+    return datasets.about_same_people(workspace, stored.prepared.table.set_index(key))

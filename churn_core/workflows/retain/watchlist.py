@@ -10,7 +10,7 @@ from churn_core.data.conditions import Condition, all_hold
 from churn_core.data.wording import count
 from churn_core.retention.ranking import masked_push
 from churn_core.workflows.build import evaluate
-from churn_core.workflows.population import Population, sample
+from churn_core.workflows.population import Evidence, Population, sample
 from churn_core.workflows.retain import customers
 from churn_core.workflows.understand import drivers
 
@@ -40,10 +40,11 @@ def build(people: Population, eligible: tuple[Condition, ...]) -> Watchlist:
         **wording.table(X, values[kept], 2),
         masked_by=wording.table(X, values[kept], 1, side=-1).reason_1,
     )
-    return Watchlist(table, len(rows), _evidence(past, bar))
+    return Watchlist(table, len(rows), _track_record(Evidence(stored), bar))
 
 
-def _evidence(past: Population, bar: float) -> str:
+def _track_record(past: Evidence, bar: float) -> str:
+    """How many missed churners the rule finds among test customers, against a lower threshold."""
     tested = evaluate.reported(past.stored)
     rows = sample(tested.rows[~past.flagged[tested.rows]], drivers.most_explained(past.stored))
     watched: Array = masked_push(past.shap(rows)) >= bar
@@ -51,7 +52,6 @@ def _evidence(past: Population, bar: float) -> str:
     next_riskiest = np.argsort(-past.probability[rows])[: watched.sum()]
     return (
         f"Among {len(rows):,} unflagged test customers, this rule picks {watched.sum():,} and "
-        "recovers "
-        f"{(watched & left).sum():,} of their {count(left.sum(), 'missed churner')}. Lowering the "
-        f"threshold to take as many recovers {left[next_riskiest].sum():,}."
+        f"recovers {(watched & left).sum():,} of their {count(left.sum(), 'missed churner')}. "
+        f"Lowering the threshold to take as many recovers {left[next_riskiest].sum():,}."
     )

@@ -7,6 +7,7 @@ from churn_core.workflows.build import evaluate, promote, renew
 from churn_core.workflows.operate import batch_upload
 from churn_core.workflows.operate.score import BatchSource
 from churn_core.workflows.population import Population
+from churn_core.workflows.retain import watchlist
 from churn_core.workflows.understand import overview
 from churn_core.workspace import models
 from tests.workflows import company
@@ -31,6 +32,15 @@ def test_window_and_evidence_follow_a_recalibration(small, week):
     assert tested.probability.mean() == pytest.approx(rate, abs=0.01)
     assert overview.warning_signs(people).iloc[0, 0] < 0.25
     assert promote.review(new, small).better
+
+
+def test_the_watchlist_is_judged_on_the_outcomes_of_a_recalibration(small, week):
+    new = renew.recalibrate(small, week, 7, ME)
+    tested = evaluate.reported(new)
+    unflagged = tested.probability < new.spec.threshold
+    evidence = watchlist.build(Population.current(new), ()).evidence
+    assert f"Among {unflagged.sum():,} unflagged" in evidence
+    assert f"of their {tested.y[unflagged].sum()} missed" in evidence
 
 
 @pytest.mark.parametrize("make", [renew.recalibrate, renew.retrain])

@@ -5,6 +5,8 @@ import pptx
 import pytest
 
 import churn_core
+from churn_core.workflows.operate.report import appendix
+from churn_core.workspace import models
 from tests.workflows import company
 
 
@@ -53,3 +55,9 @@ def test_a_template_is_never_overwritten(small, tmp_path):
     pptx.Presentation().save(template := tmp_path / "company.pptx")
     with pytest.raises(churn_core.ChurnError, match="overwritten"):
         churn_core.write_report(template, model="m", template=template)
+
+
+def test_the_command_that_reproduces_a_model_names_its_related_table(demo_model):
+    stored = models.find(demo_model.workspace, "subscriptions sample")
+    train, _ = appendix.reproduction(stored).blocks[0]
+    assert train.startswith("churn train subscriptions.csv.gz --related tickets.csv.gz --shape")

@@ -53,6 +53,17 @@ def test_an_experiment_chooses_each_customers_offer(small, tmp_path, monkeypatch
     assert churn_core.score(company.ACTIVE, model="u").equals(scores)
 
 
+def test_an_uploaded_experiment_keeps_its_name_and_the_contact_rule(small):
+    experiment = two_offers(600).assign(**{ID: [f"X{number}" for number in range(600)]})
+    churn_core.learn_uplift(experiment, name="u", arm="arm", control="none")
+    barred = company.ACTIVE[ID][3]
+    company.bar(small, [barred])
+    scores = churn_core.score(company.ACTIVE, model="u", reasons=0)
+    assert list(scores[ID][scores.do_not_contact]) == [barred]
+    with pytest.raises(ChurnError, match="name of an uplift model"):
+        churn_core.train(company.customers(), name="u", learner="lr")
+
+
 def test_a_campaign_without_differences_gives_everyone_its_average(small):
     campaign = company.start(small, capacity=105)
     with pytest.raises(ChurnError, match="0 customers with a known outcome"):

@@ -1,6 +1,7 @@
 """The report's closing: the data, fairness, limits, and how to make it again."""
 
 import shlex
+from itertools import chain
 
 from churn_core.data.parsing.columns import kind_of
 from churn_core.data.wording import count
@@ -101,8 +102,9 @@ def _source(dataset: Dataset) -> list[str]:
     if saved and saved.url:
         return ["URL", *(["--table", saved.table] if saved.table else ["--query", "SQL"])]
     first, *others = [path.name for path in dataset.uploads] or ["FILE"]
-    flag = "--related" if dataset.roles.history and dataset.roles.history.related else "--also"
-    return [first, *(word for name in others for word in (flag, name))]
+    flags = [("--also", name) for name in others]
+    flags += [("--related", path.name) for path in dataset.related_uploads]
+    return [first, *chain.from_iterable(flags)]
 
 
 def _flags(stored: StoredModel) -> list[tuple[str, str | None]]:
