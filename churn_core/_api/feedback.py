@@ -4,14 +4,10 @@ import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING
 
 from churn_core._types import Progress, silent
 from churn_core.data.findings import Finding
 from churn_core.workspace.store import Workspace
-
-if TYPE_CHECKING:
-    pass
 
 log = logging.getLogger("churn_core")
 show_progress: ContextVar[Progress] = ContextVar("show_progress", default=silent)

@@ -31,13 +31,9 @@ def app(
         f"--server.address={address}",
         "--browser.gatherUsageStats=false",
     ]
-    sys.argv = [
-        "streamlit",
-        "run",
-        str(APP_ROOT / "app.py"),
-        *flags,
-        *["--server.headless=true"] * headless,
-    ]
+    if headless:
+        flags.append("--server.headless=true")
+    sys.argv = ["streamlit", "run", str(APP_ROOT / "app.py"), *flags]
     runpy.run_module("streamlit", run_name="__main__")
 
 

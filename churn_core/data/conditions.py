@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,6 @@ Test = Literal[
     "is filled",
     "is a top reason",
 ]
-TESTS: tuple[Test, ...] = get_args(Test)
 _QUANTILES = {"is high": 0.75, "is low": 0.25}
 
 

@@ -45,7 +45,6 @@ class Section:
     finding: str | None = None
     details: Sequence[Block] = ()
     slide: bool = True
-    two_columns: bool = False
 
 
 @dataclass(frozen=True)

@@ -89,8 +89,8 @@ class UpliftModel(Value):
             for column, arm in enumerate(self.arms):
                 departure = arm.folds[fold].predict(design, own_risk) @ np.array(arm.weights)
                 uplift[rows, column] += share * departure
-        if_left_alone = risk + uplift @ np.array([arm.share for arm in self.arms])
-        return if_left_alone.clip(0, 1), uplift.clip(-1, 1)
+        untreated_risk = risk + uplift @ np.array([arm.share for arm in self.arms])
+        return untreated_risk.clip(0, 1), uplift.clip(-1, 1)
 
     def pushes(self, X: Array, folds: Array) -> Array:
         """Each feature's part in the line's log-odds of churn, to give reasons by."""

@@ -46,6 +46,11 @@ class Actor(Value):
     def may(self, right: Right) -> bool:
         return any(right in RIGHTS[role] for role in self.roles)
 
+    @property
+    def shared_right(self) -> Right:
+        """The right to ask for where a manager's will do, and so will an analyst's."""
+        return Right.BUILD_MODELS if self.may(Right.BUILD_MODELS) else Right.RUN_CAMPAIGNS
+
     def refusal(self, right: Right) -> str | None:
         """Why the actor may not do something, and the remedy; ``None`` if they may."""
         if self.may(right):

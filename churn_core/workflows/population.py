@@ -1,4 +1,4 @@
-"""The customers being looked at, with their risk: the training file, or a later one."""
+"""The customers being looked at, with their risk: the training file, or a batch."""
 
 from dataclasses import dataclass, field
 from datetime import date
@@ -38,6 +38,12 @@ class Population:
         """The latest customer list, else the training file, with all that was recorded since."""
         lists = batches.lists(stored.dataset)
         return cls(stored, lists[-1] if lists else None, ledger.recorded_leavers(stored.dataset))
+
+    def previous(self) -> "Population":
+        """The customer list that this batch followed, else the training file."""
+        earlier = {batch.id: batch for batch in batches.of_dataset(self.stored.dataset)}
+        key = self.batch.summary.previous if self.batch else None
+        return Population(self.stored, earlier.get(key or ""))
 
     @cached_property
     def cache_key(self) -> tuple[object, ...]:

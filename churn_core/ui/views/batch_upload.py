@@ -46,7 +46,7 @@ def on_disk(uploads: list[Any]) -> Iterator[list[Path]]:
 
 def upload(session: Session, weekly: bool) -> Population | None:
     """Show what a file would change. Returns its customers, on the run in which it is taken in."""
-    name, right = f"batch-{weekly}", batch_upload.upload_right(session.actor)
+    name, right = f"batch-{weekly}", session.actor.shared_right
     history = session.model.roles.history
     label = "This week's customer file" if weekly else "A customer file; it needs no target"
     if history:
@@ -182,4 +182,4 @@ def weekly_tab(session: Session) -> None:
 
 def _withdrawal(session: Session, kind: Kind, noun: str) -> None:
     entries = of_dataset(session.dataset, [kind])
-    changes.withdrawal(session, entries, noun, batch_upload.upload_right(session.actor))
+    changes.withdrawal(session, entries, noun, session.actor.shared_right)

@@ -10,7 +10,7 @@ from churn_core.workflows.understand import column_names
 
 
 def button(session: Session) -> None:
-    right = column_names.needed_right(session.actor)
+    right = session.actor.shared_right
     if session.button("Rename columns", right=right, icon=":material/edit:", type="tertiary"):
         _edit(session)
 

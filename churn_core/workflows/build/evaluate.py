@@ -12,8 +12,8 @@ from churn_core.data.wording import in_ten, signed
 from churn_core.models import calibration
 from churn_core.models.calibration import METHODS, Calibrator, Method
 from churn_core.models.evaluation import metrics, splits
+from churn_core.models.evaluation.performance import cross_fitted
 from churn_core.monitor import fairness
-from churn_core.workflows.build.summary import cross_fitted
 from churn_core.workflows.population import Evidence, sample
 from churn_core.workspace import models
 from churn_core.workspace.models import StoredModel

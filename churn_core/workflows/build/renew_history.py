@@ -8,10 +8,11 @@ from churn_core.data.findings import raise_blocking
 from churn_core.data.roles.history import History
 from churn_core.data.sources.raw import Files
 from churn_core.history import definition, examples, sources
+from churn_core.models.evaluation import splits
+from churn_core.models.evaluation.performance import against_outcomes
 from churn_core.monitor.challenger import Gain
 from churn_core.workflows.actor import Actor
 from churn_core.workflows.build import evaluate, promote, train
-from churn_core.workflows.build.summary import measure
 from churn_core.workspace import datasets
 from churn_core.workspace.batches import Batch
 from churn_core.workspace.datasets import Dataset
@@ -24,7 +25,7 @@ def retrain(
     """The same definition of churn and the same settings, on every window closed by now."""
     progress(0, "Building the examples of the longer history")
     settings = stored.summary.settings
-    settings = settings.with_changes(holdout=settings.holdout or 0.2)
+    settings = settings.with_changes(holdout=settings.holdout or splits.HOLDOUT_SHARE)
     note = f"Retrained from {stored.title} on the history up to {batch.summary.as_of}."
     dataset = _longer(stored.dataset, history, batch)
     new = train.train(dataset, stored.name, settings, actor, progress, (note,))
@@ -60,13 +61,7 @@ def _compare(old: StoredModel, new: StoredModel) -> None:
         return
     before = old.scorer.probability(new.dataset.prepared.table.iloc[tested.rows], day)
     table = pd.DataFrame(
-        {
-            "model": model.title,
-            "customers": len(tested.y),
-            "churn_rate": tested.y.mean(),
-            "mean_risk": probability.mean(),
-            **measure(tested.y, probability, model.spec.threshold),
-        }
+        {"model": model.title, **against_outcomes(tested.y, probability, model.spec.threshold)}
         for model, probability in ((old, before), (new, tested.probability))
     )
     basis = f"on the {len(tested.y):,} customers active on {day}, whose outcomes neither had seen"

@@ -4,14 +4,11 @@ import numpy as np
 import pandas as pd
 
 from churn_core._types import Array
-from churn_core.models import calibration
-from churn_core.models.calibration import Calibrator, Method
-from churn_core.models.evaluation import metrics, splits
-from churn_core.models.model import FOLDS, ScorerSpec, TrainSettings
+from churn_core.models.evaluation import metrics
+from churn_core.models.evaluation.performance import cross_fitted, measure
+from churn_core.models.model import ScorerSpec, TrainSettings
 from churn_core.workspace import models
 from churn_core.workspace.models import Summary
-
-_CROSS_FITTED_ROWS = 100_000
 
 
 def summarise(
@@ -41,20 +38,3 @@ def summarise(
         libraries=models.library_versions(),
         cross_fitted=True,
     )
-
-
-def measure(y: Array, probability: Array, threshold: float) -> dict[str, float]:
-    """Every metric of a summary."""
-    return {**metrics.evaluate(y, probability, threshold), "ece": calibration.ece(y, probability)}
-
-
-def cross_fitted(method: Method, scores: Array, y: Array, groups: Array) -> dict[str, float]:
-    """Brier score and ECE, with each row calibrated by a calibrator fitted to other rows."""
-    used = splits.at_most(np.arange(len(y)), y, groups, _CROSS_FITTED_ROWS, 0)
-    scores, y = scores[used], y[used]
-    folds = splits.assign_folds(y, groups[used], FOLDS, 0)
-    probability = np.empty(len(y))
-    for fold in np.unique(folds):
-        own = folds == fold
-        probability[own] = Calibrator.fit(method, scores[~own], y[~own])(scores[own])
-    return {"brier": float(np.mean((probability - y) ** 2)), "ece": calibration.ece(y, probability)}

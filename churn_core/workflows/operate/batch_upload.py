@@ -10,7 +10,7 @@ from churn_core.data.batch import BatchReader
 from churn_core.errors import ChurnError
 from churn_core.history.log import Log
 from churn_core.retention.facts import Fact
-from churn_core.workflows.actor import Actor, Right
+from churn_core.workflows.actor import Actor
 from churn_core.workflows.build.train import display_name
 from churn_core.workflows.operate import batch_sequence, batch_turnover, history_batches
 from churn_core.workflows.operate.batch_sequence import Placement
@@ -115,7 +115,7 @@ def preview(stored: StoredModel, batch: Batch) -> Preview:
 
 def apply(planned: Preview, actor: Actor) -> Population:
     """Store the batch with all that follows from it, in one transaction, questioned or not."""
-    actor.require(upload_right(actor))
+    actor.require(actor.shared_right)
     stored, placement = planned.people.stored, planned.placement
     if placement is None:
         return planned.people
@@ -144,13 +144,8 @@ def apply(planned: Preview, actor: Actor) -> Population:
 
 def take_in(stored: StoredModel, batch_source: BatchSource, actor: Actor) -> Population:
     """Keep a file to score. It changes no customer's status, so there is nothing to ask."""
-    actor.require(upload_right(actor))
+    actor.require(actor.shared_right)
     return apply(preview(stored, read(stored, batch_source, None)), actor)
-
-
-def upload_right(actor: Actor) -> Right:
-    """The right to ask of an uploader: a manager's will do, and so will an analyst's."""
-    return Right.BUILD_MODELS if actor.may(Right.BUILD_MODELS) else Right.RUN_CAMPAIGNS
 
 
 def newly_at_risk(people: Population) -> pd.DataFrame:
@@ -158,10 +153,7 @@ def newly_at_risk(people: Population) -> pd.DataFrame:
 
     Pass it through ``contact.allowed`` to export it.
     """
-    earlier = {batch.id: batch for batch in batches.of_dataset(people.stored.dataset)}
-    before = Population(
-        people.stored, earlier.get(people.batch.summary.previous or "") if people.batch else None
-    )
+    before = people.previous()
     rows = people.by_risk[people.flagged[people.by_risk]]
     was = np.append(before.probability, np.nan)[before.index.find(people.ids.iloc[rows])]
     new = ~(was >= people.stored.spec.threshold)

@@ -1,4 +1,4 @@
-"""Watching later files for drift and decay."""
+"""Watching batches for drift and decay."""
 
 import numpy as np
 import pandas as pd
@@ -7,8 +7,7 @@ from churn_core._types import Array
 from churn_core.data.labels import Labels
 from churn_core.data.wording import quoted
 from churn_core.errors import ChurnError
-from churn_core.models import calibration
-from churn_core.models.evaluation import metrics
+from churn_core.models.evaluation.performance import against_outcomes, has_decayed
 from churn_core.monitor import drift
 from churn_core.monitor.drift import Customers, Drift
 from churn_core.workflows.population import Population, sample
@@ -17,7 +16,6 @@ from churn_core.workspace.batches import LABEL, Batch
 from churn_core.workspace.models import StoredModel
 
 MOST_ROWS = 100_000
-_TOLERATED_AUC_LOSS = 0.05
 
 
 def measure_drift(people: Population) -> Drift:
@@ -68,13 +66,7 @@ def observed_scores(stored: StoredModel, batch: Batch, rows: Array | slice = sli
 def performance(stored: StoredModel, batch: Batch, rows: Array) -> dict[str, float]:
     y = batch.observed[LABEL].to_numpy(int)[rows]
     probability = stored.spec.calibrator(observed_scores(stored, batch, rows))
-    return {
-        "customers": len(y),
-        "churn_rate": y.mean(),
-        "mean_risk": probability.mean(),
-        **metrics.evaluate(y, probability, stored.spec.threshold),
-        "ece": calibration.ece(y, probability),
-    }
+    return against_outcomes(y, probability, stored.spec.threshold)
 
 
 def over_time(stored: StoredModel, files: tuple[Batch, ...]) -> pd.DataFrame:
@@ -95,8 +87,7 @@ def decay_warning(stored: StoredModel, batch: Batch) -> str | None:
         return None
     now, then = history.iloc[0], stored.summary.out_of_fold["roc_auc"]
     fewest = now.customers * min(now.churn_rate, 1 - now.churn_rate)
-    # An AUC's standard error is at most 0.5 / √(the smaller class); this allows two of them.
-    if fewest and now.roc_auc + fewest**-0.5 < then - _TOLERATED_AUC_LOSS:
+    if has_decayed(now.roc_auc, then, fewest):
         return (
             f"The model told this file's leavers from its stayers less well: ROC-AUC "
             f"{now.roc_auc:.2f}, against {then:.2f} in training. Consider retraining."

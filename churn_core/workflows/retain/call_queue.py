@@ -46,8 +46,8 @@ def to_make(queue: pd.DataFrame) -> pd.DataFrame:
     """The unfinished calls that may be made: due call-backs first, and later ones last."""
     queue = queue[queue.status.isin(UNFINISHED) & (queue.barred == "")]
     waiting = (queue.status == "call back") & (queue.callback > date.today().isoformat())
-    turn = queue.status.map({"call back": 0, "to call": 1, "no answer": 2}).mask(waiting, 3)
-    return queue.loc[turn.sort_values(kind="stable").index]
+    priority = queue.status.map({"call back": 0, "to call": 1, "no answer": 2}).mask(waiting, 3)
+    return queue.loc[priority.sort_values(kind="stable").index]
 
 
 def call_list(campaign: Campaign, actor: Actor) -> pd.DataFrame:

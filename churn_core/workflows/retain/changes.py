@@ -7,7 +7,7 @@ import pandas as pd
 from churn_core.data.wording import count, quoted
 from churn_core.errors import ChurnError
 from churn_core.workflows.actor import Actor, Right
-from churn_core.workflows.operate import batch_sequence, batch_upload
+from churn_core.workflows.operate import batch_sequence
 from churn_core.workflows.population import Population
 from churn_core.workflows.retain import consequences
 from churn_core.workflows.retain.consequences import Consequences, tally
@@ -56,7 +56,7 @@ def preview(dataset: Dataset, entry: Entry, stored: StoredModel | None) -> Conse
 
 def withdraw(dataset: Dataset, entry: Entry, stored: StoredModel | None, actor: Actor) -> None:
     """Leave everything as it would be without the entry. Withdrawing it twice is harmless."""
-    actor.require(batch_upload.upload_right(actor) if entry.batch else Right.RUN_CAMPAIGNS)
+    actor.require(actor.shared_right if entry.batch else Right.RUN_CAMPAIGNS)
     _check(dataset, entry, stored)
     with dataset.workspace.transaction() as db:
         if not ledger.withdraw(db, entry, actor.name):

@@ -7,7 +7,7 @@ import pandas as pd
 from churn_core._types import user_input
 from churn_core.data.labels import Label
 from churn_core.errors import ChurnError
-from churn_core.workflows.actor import Actor, Right
+from churn_core.workflows.actor import Actor
 from churn_core.workspace import labels
 from churn_core.workspace.datasets import Dataset
 
@@ -20,14 +20,9 @@ def as_table(dataset: Dataset) -> pd.DataFrame:
     )
 
 
-def needed_right(actor: Actor) -> Right:
-    """Managers and analysts both read these names, so the right of either will do."""
-    return Right.BUILD_MODELS if actor.may(Right.BUILD_MODELS) else Right.RUN_CAMPAIGNS
-
-
 def save(dataset: Dataset, edited: pd.DataFrame | None, actor: Actor) -> None:
     """``edited`` is a changed ``as_table``; ``None`` or an emptied name restores the proposal."""
-    actor.require(needed_right(actor))
+    actor.require(actor.shared_right)
     chosen = labels.proposed(dataset)
     for row in [] if edited is None else edited.fillna("").to_dict("records"):
         header = row.pop("header")

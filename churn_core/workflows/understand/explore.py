@@ -13,7 +13,6 @@ from churn_core.data.parsing.columns import kind_of, to_floats
 from churn_core.data.roles.history import AS_OF
 from churn_core.data.summaries import bands, tables
 from churn_core.errors import ChurnError
-from churn_core.history import examples
 from churn_core.workflows.population import sample
 from churn_core.workspace import labels
 from churn_core.workspace.datasets import Dataset
@@ -57,10 +56,6 @@ class Explorer:
             return f"{share} left."
         day = self.table[AS_OF].iloc[0].date()
         return f"{share} active on {day} left within {history.window_days} days."
-
-    def over_dates(self) -> pd.DataFrame:
-        """For a history: the active customers and their churn rate at each as-of date."""
-        return examples.by_date(self.dataset.prepared)
 
     @cached_property
     def table(self) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from churn_core.workflows.population import Population
 from churn_core.workflows.retain import worklist
 from churn_core.workflows.retain.worklist import Request, Worklist
 from churn_core.workflows.understand import drivers
-from churn_core.workspace import batches, campaigns
+from churn_core.workspace import campaigns
 from churn_core.workspace.datasets import Dataset
 
 _SIGNS = 5
@@ -119,8 +119,7 @@ def latest_change(people: Population) -> Change | None:
     """``None`` while the customers are still those of the training file."""
     if people.batch is None:
         return None
-    lists = {batch.id: batch for batch in batches.of_dataset(people.stored.dataset)}
-    before = Population(people.stored, lists.get(people.batch.summary.previous or ""))
+    before = people.previous()
     if before.as_of and before.as_of != people.as_of:
         since = str(before.as_of)
     else:
