@@ -32,12 +32,13 @@ class Placement:
     after: Population
     batch: Batch
     replaced: Sequence[Batch]
+    kept: Sequence[Batch]
 
     def facts(self, once_left: Collection[str]) -> list[Fact]:
         """Who has left since the list before, and which of ``once_left`` are listed as active."""
         if not self.batch.weekly:
             return []
-        said = self._says(self.before.ids[self.before.active].dropna(), ())
+        said = self._says(self._not_known_to_have_left(), ())
         back = self._says(pd.Series(sorted(once_left), dtype="str"), once_left)
         return [*(fact for fact in said if fact.value), *(fact for fact in back if not fact.value)]
 
@@ -53,6 +54,14 @@ class Placement:
             # This dataset may cover only some of them, so only its own can go missing from it.
             members = members[listed | (self.before.index.find(members) >= 0)]
         return [fact._replace(campaign=campaign.name) for fact in self._says(members, once_left)]
+
+    def _not_known_to_have_left(self) -> pd.Series:
+        """The active customers and, once absence means leaving, any who dropped off unexplained."""
+        known, lists = [self.before], list(self.kept)
+        while self.batch.summary.absent_left and lists and not lists.pop().summary.absent_left:
+            known.append(_last(self.before.stored, lists))
+        ids = pd.concat([people.ids[people.active] for people in known], ignore_index=True)
+        return ids.dropna().drop_duplicates()
 
     def _says(self, customers: pd.Series, once_left: Collection[str]) -> list[Fact]:
         """Being listed means staying where absence means leaving, or where they had left."""
@@ -89,7 +98,7 @@ def place(stored: StoredModel, lists: Sequence[Batch], batch: Batch) -> Placemen
         observed_file=f"observed-{previous or 'first'}",
     )
     placed = batch.with_summary(summary, observed)
-    return Placement(before, Population(stored, placed), placed, lists[len(kept) :])
+    return Placement(before, Population(stored, placed), placed, lists[len(kept) :], kept)
 
 
 def without(stored: StoredModel, entry: ledger.Entry) -> tuple[list[Placement], list[Batch]]:

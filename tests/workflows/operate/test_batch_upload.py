@@ -71,6 +71,13 @@ def test_the_whole_file_repairs_all_that_a_part_of_it_did(small, parts, absent_l
     assert campaign.members().churned.sum() == 2
 
 
+def test_one_who_dropped_off_unexplained_has_left_once_absence_says_so(small):
+    upload(small, week(ACTIVE[ID][:1]), absent_left=False)
+    upload(small, week(ACTIVE[ID][:1], 1))
+    scores = churn_core.score(ACTIVE, model="m", reasons=0)
+    assert list(scores[ID][scores.do_not_contact]) == [ACTIVE[ID][0]]
+
+
 def test_an_earlier_good_file_can_be_made_current_again(small):
     good = week(ACTIVE[ID][:3])
     upload(small, good)

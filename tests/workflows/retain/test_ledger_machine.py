@@ -96,9 +96,11 @@ class Ledger(RuleBasedStateMachine):
     def entries(self):
         return [step for step in self.steps if step.entry]
 
-    @initialize()
-    def first_campaign(self):
+    @initialize(weeks=st.tuples(SOME, SOME))
+    def first_weeks(self, weeks):
         self.start()
+        for gone in weeks:
+            self.upload(gone, part=False, absent_left=True)
 
     @rule(gone=SOME, part=st.booleans(), absent_left=st.booleans())
     def upload(self, gone, part, absent_left):
@@ -157,7 +159,15 @@ class Ledger(RuleBasedStateMachine):
     @precondition(entries)
     @rule(data=st.data())
     def withdraw(self, data):
-        step = data.draw(st.sampled_from(self.entries()))
+        self.withdraw_and_compare(data.draw(st.sampled_from(self.entries())))
+
+    @precondition(entries)
+    @rule()
+    def withdraw_the_oldest(self):
+        """It is the one that most has been built on."""
+        self.withdraw_and_compare(self.entries()[0])
+
+    def withdraw_and_compare(self, step):
         company.withdraw(self.stored, step.entry)
         self.steps.remove(step)
         twin = self.fresh()
@@ -206,6 +216,6 @@ def test_no_barred_customer_is_exported_and_withdrawal_restores(company_folder, 
     def fresh():
         return models.find(Workspace.open(shutil.copytree(company_folder, next(folders))), "m")
 
-    run_state_machine_as_test(
-        lambda: Ledger(fresh), settings=settings(max_examples=5, stateful_step_count=12)
-    )
+    # Shrinking a failure would take many minutes.
+    quick = settings(max_examples=5, stateful_step_count=12, phases=["generate"])
+    run_state_machine_as_test(lambda: Ledger(fresh), settings=quick)
