@@ -57,6 +57,7 @@ class BatchReader:
         self._unseen_values: dict[str, dict[str, None]] = defaultdict(dict)
 
     def blocks(self) -> Iterator[pd.DataFrame]:
+        """Typed blocks, for a file of any size. ``findings`` is whole only after the last."""
         for block in self._source.blocks(self._options, self._trained.profile.sheets_read):
             if len(block.cells):
                 yield self._conform(block)
@@ -110,6 +111,7 @@ class BatchReader:
             self._notes.setdefault((finding.code, finding.column), finding)
 
     def _conform(self, raw: RawTable) -> pd.DataFrame:
+        """The wanted columns, typed and named as in training, with the ratios added."""
         own = {
             name: theirs for name in self._wanted if (theirs := match(name, raw.cells.column_names))
         }
@@ -159,6 +161,7 @@ class BatchReader:
         self._sample = both.sort_index().iloc[:_SAMPLE_ROWS]
 
     def _known_levels(self, column: pd.Series) -> pd.Series:
+        """The column with its levels spelled as in training. Unseen ones are kept and counted."""
         name = str(column.name)
         values = list(column.cat.categories)
         matched = match_levels(

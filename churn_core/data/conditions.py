@@ -61,6 +61,7 @@ class Condition(Value):
         return Condition(column=str(column.name), test=test, value=spell(bound))
 
     def holds(self, table: pd.DataFrame) -> Array:
+        """Marks the rows that meet it. Unless fixed, "high" and "low" are by this table."""
         if self.test in _QUANTILES:
             return self.fixed(table).holds(table)
         column = table[require(self.column, table.columns)]

@@ -57,12 +57,14 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
 
 
 def xlsx_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
+    """A workbook with a sheet for each table, in which text is never a formula."""
     stream = io.BytesIO()
     _write_xlsx({name: [table] for name, table in sheets.items()}, stream)
     return stream.getvalue()
 
 
 def _escape_formulas(column: pd.Series) -> pd.Series:
+    """With an apostrophe before text that a spreadsheet would run. Numbers stay as they are."""
     if column.dtype.kind != "O":
         return column
     text = column.astype("str")

@@ -28,6 +28,7 @@ def found(code: str, severity: Severity, message: str, column: str | None = None
 
 
 def raise_blocking(findings: Iterable[Finding]) -> None:
+    """Raise the first error or open question as a ``ChurnError``."""
     for finding in findings:
         if finding.blocks:
             raise ChurnError(finding.message)

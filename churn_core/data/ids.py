@@ -35,6 +35,7 @@ class IdIndex:
 
     @cached_property
     def _loose(self) -> Lookup:
+        """Finds ids by their loosened form, except forms that two different ids share."""
         keys = self._loosen(self._ids)
         distinct = keys[~self._ids.duplicated().to_numpy()]
         return Lookup(keys.mask(keys.isin(distinct[distinct.duplicated()])))
@@ -47,6 +48,7 @@ class IdIndex:
         return positions
 
     def _loosen(self, ids: pd.Series) -> pd.Series:
+        """Ids without what a spreadsheet changes: leading zeros, an apostrophe, perhaps case."""
         # Our own CSV exports put an apostrophe before an id that looks like a formula.
         text = ids.astype("str").str.replace(r"^'?0+(\d+)$|^'", r"\1", regex=True)
         if self._case_matters:

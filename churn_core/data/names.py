@@ -40,6 +40,7 @@ def unique_names(given: Sequence[str]) -> list[str]:
 
 
 def match(name: str, columns: Iterable[str]) -> str | None:
+    """The column of exactly this name, else the first with the same ``column_key``, or None."""
     columns = list(columns)
     if name in columns:
         return name
@@ -48,6 +49,7 @@ def match(name: str, columns: Iterable[str]) -> str | None:
 
 
 def require(name: str, columns: Iterable[str], noun: str = "column") -> str:
+    """As ``match``, but a name that matches nothing is refused with those to choose from."""
     columns = list(columns)
     if (column := match(name, columns)) is None:
         raise ChurnError(f'There is no {noun} "{name}". Choose one of {quoted(columns, 12)}.')

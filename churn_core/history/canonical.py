@@ -140,6 +140,7 @@ class _Converter:
         return pa.table(result).filter(~nameless & ~undated & ~_in_earlier_file(part.cells))
 
     def findings(self) -> list[Finding]:
+        """What reading had to say. Raises if no row has a customer, or most have no date."""
         findings = list(self._notes.values())
         rows, nameless, undated = (self.counts[key] for key in ("rows", "nameless", "undated"))
         if nameless == rows or undated > (rows - nameless) / 2:
@@ -176,6 +177,7 @@ class _Converter:
         return batch_labels(table, outcome) == 1
 
     def _check_zones(self, written: pa.ChunkedArray) -> None:
+        """Refuse zones over an hour apart, or times with a zone beside times without."""
         self._zones |= cells.zones(written)
         offsets = [cells.zone_minutes(zone) for zone in self._zones]
         if len(self._zones) > 1 and ("" in self._zones or max(offsets) - min(offsets) > 60):

@@ -80,6 +80,7 @@ def zone_minutes(zone: str) -> int:
 
 
 def _all_match(cells: pa.ChunkedArray, pattern: str) -> bool:
+    """Judged on the filled cells among the first 1,000."""
     texts = cells[:1000].drop_null().cast(pa.string())
     texts = texts.filter(pc.not_equal(texts, ""))
     return bool(pc.all(pc.match_substring_regex(texts, pattern)).as_py())

@@ -75,6 +75,7 @@ def choose(
 
 
 def _kind(nature: str, name: str, column: pd.Series) -> str | None:
+    """How a column is used: its kind, "key" if it can join tables, or ``None`` to leave it out."""
     kind = kind_of(column)
     if says(vocabulary.ROW_NUMBER, name) or name.casefold() == "id":
         return None
@@ -89,6 +90,7 @@ def _kind(nature: str, name: str, column: pd.Series) -> str | None:
 
 
 def _is_suspect(nature: str, name: str, kind: str) -> bool:
+    """Whether a column probably holds today's value, which at an earlier date is the future."""
     if nature == "undated" and kind != "category":
         return not (kind == "date" and says(f"{words.ONCE}|{vocabulary.START_DATE}", name))
     if nature == "snapshots" and kind != "date" and says(r"\b(count|num|orders?|calls?)\b", name):

@@ -97,6 +97,7 @@ def check_reaches(history: History, last: date, as_of: date) -> None:
 
 
 def _too_short(history: History, span: int) -> str:
+    """The message for a history that runs ``span`` days and closes no window."""
     window = history.window_days
     needed = window if history.shape == "snapshots" else window + 2 * periods.step_days(window)
     return (

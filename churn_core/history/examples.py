@@ -60,6 +60,7 @@ def active_on(log: Log, history: History, as_of: date) -> pd.DataFrame:
 def build(
     log: Log, history: History, choices: Choices, findings: Sequence[Finding] = ()
 ) -> Examples:
+    """A row for each active customer on each as-of date, with features, label and findings."""
     if history.customers > MAX_ROWS:
         raise ChurnError(
             f"The history has {history.customers:,} customers, over the limit of {MAX_ROWS:,}. "

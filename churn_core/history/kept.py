@@ -46,6 +46,7 @@ def latest_values(
 
 
 def _last(reader: Reader, layout: Layout, as_of: date, log: LogFiles | RemoteLog) -> pd.Series:
+    """By customer, the last filled value of the kept column up to ``as_of``."""
     canonical.write_draft(reader, layout, None, log)
     rows = log.query(f"""
         SELECT customer, kept FROM {DRAFT}

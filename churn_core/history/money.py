@@ -54,6 +54,7 @@ def habits(log: Log, history: History, as_of: int, half_lives: dict[str, float])
 
 
 def _purchases(as_of: int, condition: str = "1 = 1") -> str:
+    """SQL for each customer's spend on each day up to the day number ``as_of``, before returns."""
     return f"""SELECT customer, day, GREATEST(COALESCE({total("amount")}, 0), 0) AS amount FROM log
         WHERE activity = 1 AND day <= {as_of} AND {condition} GROUP BY customer, day"""
 
@@ -101,6 +102,7 @@ def _month(days: Array | pd.Series | int) -> Array:
 
 
 def _subscriptions(log: Log, as_of: int) -> pd.DataFrame:
+    """Each one's monthly amount, paid from ``first_month`` until before ``stop_month``."""
     rows = _table(log, f"SELECT customer, day, end_day, amount FROM log WHERE day <= {as_of}")
     ended = rows.end_day <= as_of
     stop = np.where(ended, _month(rows.end_day.fillna(as_of)), _month(as_of) + 1)
@@ -108,6 +110,7 @@ def _subscriptions(log: Log, as_of: int) -> pd.DataFrame:
 
 
 def _snapshots(log: Log, as_of: int) -> pd.DataFrame:
+    """Each row's amount, which stands from its own month until the next snapshot's."""
     sql = f"SELECT customer, day, period, amount * activity AS amount FROM log WHERE day <= {as_of}"
     rows = _table(log, sql)
     days = rows.groupby("period").day.max()
@@ -117,6 +120,7 @@ def _snapshots(log: Log, as_of: int) -> pd.DataFrame:
 
 
 def _orders(log: Log, as_of: int) -> pd.DataFrame:
+    """Each customer's sales in each calendar month, before returns."""
     first_day = _table(log, "SELECT MIN(day) AS day FROM log").day[0]
     numbers = np.arange(int(_month(first_day)), int(_month(as_of)) + 2)
     days = numbers.astype("datetime64[M]").astype("datetime64[D]").astype(int)

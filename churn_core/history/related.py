@@ -85,6 +85,7 @@ def under_customers(layout: Layout, stored: dict[str, Layout]) -> str:
 
 
 def _joined(reader: Reader, layout: Layout, relation: str, log: Log, as_of: date) -> Finding:
+    """How many of a related table's rows found a customer; a warning if none did."""
     joined = log.query(f"SELECT COUNT(*) FROM {relation}")[0][0].as_py()
     if not joined:
         message = (
@@ -127,6 +128,7 @@ def _recognise(
 
 
 def _with_dates(layout: Layout, table: pd.DataFrame) -> Layout:
+    """With the column that dates a row, and the one on which it closed, chosen by name."""
     dates = named("", table, "date")
     closed = [name for name in dates if says(words.CLOSED, name)]
     day = first(name for name in dates if name not in closed and not says(words.AFTERWARDS, name))

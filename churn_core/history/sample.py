@@ -33,6 +33,7 @@ class Reader:
 
     @classmethod
     def open(cls, source: Source, options: ReadOptions) -> Self:
+        """Read the head of a source; ``complete`` then says whether that is all of it."""
         if is_read_whole(source):
             return cls(source, options, source.read(options), complete=True)
         blocks: list[RawTable] = []

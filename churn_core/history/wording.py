@@ -14,6 +14,7 @@ def amount(history: History) -> str | None:
 
 
 def understood(history: History) -> str:
+    """One sentence: the shape, its size, the columns that it was read by and the days covered."""
     layout = history.log
     kind, dated = {
         "events": (f"A log of {events.noun(history)}s", f'dated by "{layout.date}"'),

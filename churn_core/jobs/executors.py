@@ -70,6 +70,7 @@ def _locally(function: Function, shared: Any, tasks: Sequence[Any], jobs: int) -
 
 
 def _start_worker(shared: Any, parent: int) -> None:
+    """Keep the shared data for this process's tasks, and end it when ``parent`` ends."""
     global _shared
     _shared = shared
 

@@ -27,6 +27,7 @@ def start(workspace: Workspace, order: Order) -> int:
     """Start a job in a process that outlives this one. The same job is not queued twice."""
 
     def spawn(job: int) -> tuple[int, float]:
+        """The worker's process id, and its time of birth, by which a reused id is told apart."""
         with (workspace.root / "jobs.log").open("ab") as log:
             process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "churn_core.worker", str(workspace.root), str(job)],
@@ -114,6 +115,7 @@ def active(workspace: Workspace) -> list[Job]:
 
 
 def latest(workspace: Workspace, kind: str, subject: str) -> Job | None:
+    """The last job of this kind on a subject, once those whose process died are marked so."""
     active(workspace)
     return jobs.latest(workspace, kind, subject)
 

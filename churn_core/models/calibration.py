@@ -54,6 +54,7 @@ def logistic_fit(
 
 
 def _terms(method: Method, scores: Array) -> Array:
+    """What a calibrator regresses on: log p and −log(1 − p) for beta, else the log-odds."""
     if method == "beta":
         return np.column_stack([-np.logaddexp(0, -scores), np.logaddexp(0, scores)])
     return scores[:, None]
@@ -69,6 +70,7 @@ class Calibrator(Value):
 
     @classmethod
     def fit(cls, method: Method, scores: Array, y: Array) -> Self:
+        """Fitted to ``scores`` in log-odds. A higher score never gets a lower probability."""
         if method == "none":
             return cls()
         coefficients = tuple(logistic_fit(_terms(method, scores), y, rising=True))

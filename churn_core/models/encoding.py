@@ -73,6 +73,7 @@ def level_terms(feature: int, x: Array) -> list[Term]:
 
 
 def _number_terms(feature: int, x: Array, scaled: bool) -> list[Term]:
+    """The number with blanks at its median and, if it has blanks, a flag for them."""
     known = x[~np.isnan(x)]
     terms = [Term(feature=feature, fill=np.median(known) if len(known) else 0.0)]
     if len(known) < len(x):

@@ -66,6 +66,7 @@ def _keys(schema: Schema) -> dict[str, str]:
 
 
 def _fingerprints(schema: Schema, table: pd.DataFrame) -> pd.Series:
+    """A hash of each row's features, by which a customer without an id is recognised."""
     # Single precision forgives the last digits that saving a file again can change.
     with np.errstate(over="ignore"):
         X = schema.matrix(table).astype(np.float32)

@@ -65,6 +65,7 @@ def offset_of(calibrator: Calibrator, scores: Array, y: Array) -> float:
 
 
 def _error(method: Method, offsets: Sequence[Offset], actual: Offset) -> float:
+    """The squared error, in log-odds, of forecasting an offset from those known by its date."""
     known = [offset for offset in offsets if offset.closes <= actual.as_of]
     return (_forecast(method, known, actual.as_of) - actual.log_odds) ** 2
 
@@ -85,6 +86,7 @@ def _forecast(method: Method, known: Sequence[Offset], day: date) -> float:
 
 
 def _in_earlier_years(known: Sequence[Offset], day: date) -> float:
+    """The mean offset on this day of earlier years, in log-odds; NaN if none is covered."""
     days = np.array([offset.as_of.toordinal() for offset in known])
     then = day.toordinal() - _YEAR * np.arange(1, 10)
     # Two days' grace, so that the first of a month meets itself across a leap year.

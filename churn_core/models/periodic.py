@@ -76,6 +76,7 @@ class _Trainer:
         return replace(fitted, model=replace(fitted.model, spec=spec))
 
     def trial(self, split: TimeSplit) -> _Trial:
+        """Fit on a split's past, and score its test rows as new customers."""
         learnt = self.sample(split.train, _MOST_IN_BACKTEST)
         fitted = self.fit(learnt, _BACKTEST_FOLDS, split.as_of)
         scores = fitted.model.log_odds(self.data.X[split.test], np.array(NEW))
@@ -87,6 +88,7 @@ class _Trainer:
         return MeanAuc.of([(labels[r], s, groups[r]) for r, s in scored], groups.max() + 1)
 
     def beats_chance(self, scored: list[tuple[Array, Array]]) -> bool:
+        """``scored`` has each period's rows and scores. Periods with one class do not count."""
         labels, groups = self.data.labels, self.data.groups
         scored = [(rows, scores) for rows, scores in scored if len(np.unique(labels[rows])) == 2]
         if not scored:

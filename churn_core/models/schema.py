@@ -27,6 +27,7 @@ class Feature(Value):
         return self.kind == "category"
 
     def code(self, value: Any) -> float:
+        """A value as the matrix holds it: a level's position, a number, or NaN for ``None``."""
         if value is None:
             return np.nan
         return float(self.levels.index(value) if self.categorical else value)
@@ -38,6 +39,7 @@ class Feature(Value):
         return np.array([*known, np.nan])[column.codes]
 
     def show(self, value: float) -> str:
+        """A value of the matrix in words, as in "blank" or "12 days ago"."""
         if np.isnan(value):
             return "blank"
         if self.categorical:
@@ -68,6 +70,7 @@ class Schema(Value):
         return np.array([feature.categorical for feature in self.features])
 
     def matrix(self, table: pd.DataFrame, as_of: date | None = None) -> Array:
+        """A column for each feature: numbers, level codes, and dates as days before ``as_of``."""
         as_of = as_of or self.roles.as_of
         X = np.empty((len(table), len(self.features)), order="F")
         for j, feature in enumerate(self.features):
@@ -82,6 +85,7 @@ class Schema(Value):
 
     @property
     def derived(self) -> list[int]:
+        """The positions of the ratios, which follow from other columns."""
         ratios = {ratio.name for ratio in self.roles.ratios}
         return [j for j, name in enumerate(self.names) if name in ratios]
 

@@ -78,6 +78,7 @@ def load_model(folder: Path, spec: ScorerSpec) -> ChurnModel:
 
 
 def _zip_members(model: ChurnModel) -> bytes:
+    """An archive with an entry ``component/fold/kind/name`` for each file of each member."""
     buffer = BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for component, members in enumerate(model.members):

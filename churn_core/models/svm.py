@@ -58,6 +58,7 @@ def margins(X: Array, vectors: Array, coefficients: Array, intercept: float, gam
 
 
 def _distances(X: Array) -> Array:
+    """The squared Euclidean distance between every two rows, by one matrix product."""
     lengths, ones = (X * X).sum(axis=1), np.ones(len(X), X.dtype)
     return np.column_stack([X, lengths, ones]) @ np.vstack([-2 * X.T, ones, lengths])
 
@@ -81,6 +82,7 @@ class PlattSVC(ClassifierMixin, BaseEstimator):
         return self
 
     def _fit_platt(self, X: Array, y: Array, weights: Array) -> Array:
+        """The coefficients of a sigmoid, fitted to margins from three-fold cross-validation."""
         folds = assign_folds(y, np.arange(len(y)), 3, self.random_state)
         unseen = np.empty(len(y))
         for fold in range(3):

@@ -154,6 +154,7 @@ def calibrate(spec: ScorerSpec, method: Method, scores: Array, y: Array) -> Scor
 
 
 def _features(prepared: Prepared, settings: TrainSettings) -> list[str]:
+    """The columns to learn from, less those left out and any ratio made from one of them."""
     roles = prepared.roles
     dropped = set(settings.without)
     dropped |= {r.name for r in roles.ratios if {r.numerator, r.denominator} & dropped}
@@ -164,6 +165,7 @@ def _features(prepared: Prepared, settings: TrainSettings) -> list[str]:
 
 
 def _holdout(prepared: Prepared, settings: TrainSettings) -> Array:
+    """Marks the rows that only report: a random share, or the latest of ``holdout_by``."""
     labels, groups = prepared.labels, prepared.groups
     if settings.holdout_by is None or not settings.holdout:
         return splits.holdout(labels, groups, settings.holdout)

@@ -48,6 +48,7 @@ def _minority(y: Array) -> tuple[int, int, int]:
 
 
 def _weigh(rows: Rows, balance: Balance, seed: int) -> Rows:
+    """The same rows, with weights of mean 1 that close the share β of the gap between classes."""
     minority, size, gap = _minority(rows.y)
     weights = np.where(rows.y == minority, (size + balance.beta * gap) / size, 1.0)
     return Rows(rows.X, rows.y, weights / weights.mean())
@@ -88,6 +89,7 @@ def _smote_sampler(rows: Rows, balance: Balance, seed: int) -> Any:
 
 
 def _resample(sampler: Any, rows: Rows, balance: Balance) -> Rows:
+    """The sampler's rows. Where it cannot run, ``CannotTreat`` says why in plain words."""
     _, size, _ = _minority(rows.y)
     if size <= balance.neighbours:
         raise CannotTreat(

@@ -56,6 +56,7 @@ def harmed(unseen: Unseen) -> Group | None:
 
 
 def _measure(unseen: Unseen, description: str, rows: Array, z: float) -> Group | None:
+    """The effect among the marked rows, at ``z`` standard errors; ``None`` if it has none."""
     if (effect := unseen.contrast.take(rows).effect(z)) is None:
         return None
     return Group(description=description, customers=rows.sum(), share=rows.mean(), effect=effect)

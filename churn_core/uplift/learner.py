@@ -132,6 +132,7 @@ def _fit_arm(
 
 
 def _average(contrast: Contrast) -> float:
+    """The control's churn rate less the arm's, so that keeping customers is positive."""
     in_arm, in_control = contrast.means(contrast.churned)
     return float(in_control - in_arm)
 

@@ -61,6 +61,7 @@ class Buying(Value):
         return orders
 
     def _log_odds_stopped(self, repeats: Array, span: Array, age: Array) -> Array:
+        """That a customer has stopped buying; −∞ for one who has bought only once."""
         silence = (self.r + repeats) * np.log((self.alpha + age) / (self.alpha + span))
         prior = np.log(self.a / (self.b + np.maximum(repeats, 1) - 1))
         return np.where(repeats > 0, prior + silence, -np.inf)
@@ -100,6 +101,7 @@ def _history(past: Past) -> Array:
 
 
 def _maximise(log_likelihood: Callable[..., float], start: tuple[float, ...]) -> list[float]:
+    """The positive parameters that maximise a likelihood, drawn slightly towards ``start``."""
     from scipy.optimize import minimize
 
     origin = np.log(start)

@@ -116,6 +116,7 @@ class Survival(Value):
 
 
 def _curve(risk: Array, window: float, hazards: Iterator[Array]) -> Iterator[Array]:
+    """The chance of staying, month by month: by ``risk`` for ``window`` months, then by hazard."""
     here = np.ones(len(risk))
     for month, hazard in enumerate(hazards):
         inside = np.clip(window - month, 0, 1)

@@ -68,6 +68,7 @@ class Population:
 
     @cached_property
     def labels(self) -> Array:
+        """For each row: 1 left, 0 stayed, -1 unknown."""
         return (
             batch_labels(self.table, self.roles)
             if self.batch
@@ -76,24 +77,29 @@ class Population:
 
     @cached_property
     def ids(self) -> pd.Series:
+        """Each row's id or, in a table without any, its number from 1 as text."""
         if self.roles.id in self.table.columns:
             return self.table[self.roles.id]
         return pd.Series(np.arange(1, len(self.table) + 1), name="row").astype("str")
 
     @cached_property
     def latest(self) -> Array:
+        """Marks each customer's latest row."""
         return latest_rows(self.table, self.roles) if self.batch else self.stored.dataset.latest
 
     @cached_property
     def active(self) -> Array:
+        """Marks the latest rows of those who have not left, by the table or the ledger."""
         return self.latest & (self.labels != 1) & ~self.among(list(self.recorded_leavers))
 
     @cached_property
     def folds(self) -> Array:
+        """For each row and component, the fold that left the customer out, if any did."""
         return self.stored.known.folds(self.table) if self.batch else self.stored.folds
 
     @cached_property
     def probability(self) -> Array:
+        """Each row's calibrated risk, read from stored scores where there are some."""
         if self.batch is None:
             return self.stored.spec.calibrator(self.stored.rows.score.to_numpy())
         if self._kept_scores.exists():
@@ -128,10 +134,12 @@ class Population:
         return self.index.find(pd.Series(customers)) if customers else np.zeros(0, int)
 
     def row_of(self, customer: str) -> int | None:
+        """The customer's latest row; ``None`` if they are not among these."""
         row = int(self.rows_of([customer.strip()])[0])
         return row if row >= 0 else None
 
     def among(self, customers: list[str]) -> Array:
+        """Marks the latest rows of these customers."""
         marked = np.zeros(len(self.table) + 1, bool)
         marked[self.rows_of(customers)] = True
         return marked[:-1]
@@ -140,6 +148,7 @@ class Population:
         return self.stored.spec.inputs.matrix(self.table.iloc[rows], self.as_of)
 
     def shap(self, rows: Array) -> Array:
+        """The SHAP values of these rows in log-odds, a column for each feature."""
         return self.model.shap(self.matrix(rows), self.folds[rows])[0]
 
     @cached_property
@@ -158,6 +167,8 @@ class Population:
         return self.wording().table(self.matrix(rows), self.shap(rows), count)
 
     def audience(self, rows: Array) -> Audience:
+        """These rows as rules see them. Reasons are computed only if a rule asks for them."""
+
         def top_reasons(asked: Array) -> Array:
             names = np.array([*self.stored.summary.features, ""])
             X, shap = self.matrix(rows[asked]), self.shap(rows[asked])

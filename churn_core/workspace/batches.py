@@ -138,6 +138,7 @@ def update(db: sqlite3.Connection, batch: Batch, facts: Iterable[Fact]) -> None:
 
 
 def mark_replaced(db: sqlite3.Connection, lists: Collection[Batch], replaced: bool) -> None:
+    """Say whether a later list has put these right. A replaced list's facts no longer count."""
     sql = "UPDATE entries SET replaced = ? WHERE batch = ?"
     db.executemany(sql, [(replaced, batch.id) for batch in lists])
     ledger.touch(db)

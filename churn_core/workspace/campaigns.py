@@ -124,6 +124,7 @@ def exists(workspace: Workspace, name: str) -> bool:
 
 
 def check_name(workspace: Workspace, name: str) -> None:
+    """Refuse a blank name, or one that is taken, if only by a campaign in the trash."""
     if not name.strip():
         raise ChurnError("A campaign needs a name.")
     sql = f"SELECT {_IN_USE} FROM campaigns WHERE name = ?"
@@ -169,6 +170,7 @@ def add(db: sqlite3.Connection, dataset: Dataset, name: str, terms: Terms, roste
 
 
 def set_closed(db: sqlite3.Connection, name: str, closed: bool, by: int | None = None) -> None:
+    """``by`` is the ledger entry that closed it, whose withdrawal opens it again."""
     db.execute("UPDATE campaigns SET closed = ?, closed_by = ? WHERE name = ?", (closed, by, name))
     ledger.touch(db)
 

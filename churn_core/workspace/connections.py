@@ -61,6 +61,7 @@ def address_again(url: str) -> Address:
 
 
 def reopen(saved: SavedSource) -> Source:
+    """The source that was saved, with any password taken from the named connections."""
     related = [reopen(other) for other in saved.related]
     if saved.url is None:
         return join(Files(saved.paths), related)
@@ -68,6 +69,7 @@ def reopen(saved: SavedSource) -> Source:
 
 
 def _secret_files() -> dict[str, Any]:
+    """The three secrets files merged: the app's overrides the current folder's, then home's."""
     secrets: dict[str, Any] = {}
     for path in (Path.home() / _SECRETS, _SECRETS, APP_ROOT / _SECRETS):
         try:

@@ -14,6 +14,7 @@ from churn_core.workspace.store import Workspace
 
 
 def of_lineage(workspace: Workspace, lineage: str) -> str:
+    """The id of a lineage's base. One that was never given a base is alone in its own."""
     rows = workspace.query("SELECT base FROM customer_bases WHERE lineage = ?", lineage)
     return rows[0][0] if rows else f"lineage:{lineage}"
 

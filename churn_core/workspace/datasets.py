@@ -33,6 +33,7 @@ _RELATED = "related"
 
 
 def digest(*parts: bytes | str) -> str:
+    """The first 16 hexadecimal digits of the SHA-256 of the parts, run together."""
     hashed = hashlib.sha256()
     for part in parts:
         hashed.update(part.encode() if isinstance(part, str) else part)
@@ -40,6 +41,7 @@ def digest(*parts: bytes | str) -> str:
 
 
 def table_digest(table: pd.DataFrame, *parts: str) -> str:
+    """A ``digest`` of the cells, the headers and ``parts``. The order of the rows matters."""
     rows = pd.util.hash_pandas_object(table, index=False, categorize=False).to_numpy()
     return digest(rows.tobytes(), *table.columns, *parts)
 
@@ -50,6 +52,7 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
 
 
 def read_table(path: Path, categories: Sequence[str] = ()) -> pd.DataFrame:
+    """A stored table, in which the ``categories`` that it has are categorical."""
     # Parquet gives back a category without any level as plain text.
     table = pd.read_parquet(path)
     return table.astype({name: "category" for name in categories if name in table.columns})
@@ -136,6 +139,7 @@ class Origin:
 
 
 def save(workspace: Workspace, prepared: Prepared, origin: Origin) -> Dataset:
+    """Store the table under the hash of its rows and roles. Storing it again adds no dataset."""
     key = table_digest(prepared.table, prepared.roles.model_dump_json(), str(origin.synthetic))
     saved = None if origin.synthetic else saved_sources.describe(origin.source, workspace)
     # The same rows after a deletion start afresh, and the deleted dataset can still be restored.
@@ -208,6 +212,7 @@ def _keep_related(source: Source, folder: Path) -> None:
 
 
 def load(workspace: Workspace, key: str) -> Dataset:
+    """A handle on the dataset with this id. One that is in the trash is refused."""
     rows = workspace.query(f"SELECT * FROM datasets WHERE id = ? AND {KEPT}", key)
     if not rows:
         raise ChurnError("That dataset has been deleted. Restore it, or upload its file again.")

@@ -8,6 +8,7 @@ _FILE = "forecasts.json"
 
 
 def load(stored: StoredModel) -> Forecasts | None:
+    """``None`` for a model that was stored without any."""
     path = stored.folder / _FILE
     return Forecasts.model_validate_json(path.read_bytes()) if path.exists() else None
 

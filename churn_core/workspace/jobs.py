@@ -41,6 +41,7 @@ class Job(Order):
 
     @property
     def seconds_left(self) -> float | None:
+        """At the pace so far; ``None`` until 3% is done."""
         if self.started is None or self.progress < 0.03:
             return None
         return (time.time() - self.started) * (1 - self.progress) / self.progress

@@ -68,6 +68,7 @@ def add(db: sqlite3.Connection, heading: Heading, facts: Iterable[Fact]) -> int:
 
 
 def extend(db: sqlite3.Connection, entry: int, facts: Iterable[Fact]) -> None:
+    """Add facts to an entry, and move the revision on if they bear on who may be called."""
     rows = [(entry, *fact) for fact in facts]
     db.executemany("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?)", rows)
     if any(field in ("status", "churned", DO_NOT_CONTACT) for _, _, field, *_ in rows):
@@ -113,6 +114,7 @@ def entries(workspace: Workspace, lineage: str, base: str, kinds: Sequence[Kind]
 def of_campaign(
     workspace: Workspace, name: str, without: Sequence[int], restored: Sequence[int]
 ) -> list[Fact]:
+    """Its standing facts, were the entries ``without`` withdrawn and those ``restored`` back."""
     return _standing(workspace, "facts.campaign = ?", [name], without, restored)
 
 

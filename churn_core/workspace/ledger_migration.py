@@ -45,6 +45,7 @@ class _Upload:
 
 
 def to_ledger(db: sqlite3.Connection, root: Path) -> None:
+    """Turn format 1's uploads, change log and do-not-contact lists into entries and facts."""
     roles = _assign_bases(db)
     rows = db.execute("SELECT * FROM batches ORDER BY rowid").fetchall()
     uploads = [_read(root, row, roles.get(row["lineage"], {})) for row in rows]
@@ -116,6 +117,7 @@ def _convert_log(db: sqlite3.Connection, uploads: list[_Upload]) -> None:
 
 
 def _follows(change: sqlite3.Row, before: sqlite3.Row | None) -> bool:
+    """Whether a change to the status "left" only echoes the outcome recorded just before it."""
     return (
         before is not None
         and (change["field"], change["new"]) == ("status", "left")
@@ -139,6 +141,7 @@ def _add_change(db: sqlite3.Connection, entry: int, change: sqlite3.Row, inferre
 
 
 def _add_upload(db: sqlite3.Connection, row: sqlite3.Row) -> int:
+    """The id of a new entry for a batch, credited to whoever the activity log names."""
     action = f"Made {row['name']} the current customer list"
     sql = "SELECT author FROM activity WHERE action = ? AND at <= ? ORDER BY rowid DESC"
     author = db.execute(sql, (action, row["created"])).fetchone()
@@ -171,6 +174,7 @@ def _add_turnover(db: sqlite3.Connection, uploads: list[_Upload]) -> None:
 
 
 def _convert_lists(db: sqlite3.Connection) -> None:
+    """Move each do-not-contact list from the settings into an entry."""
     sql = "SELECT * FROM settings WHERE key LIKE 'do-not-contact:%'"
     for key, listed in db.execute(sql).fetchall():
         last = db.execute(

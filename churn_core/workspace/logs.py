@@ -43,6 +43,7 @@ class _EndedSession:
 
 
 def keep(log: Log, folder: Path) -> None:
+    """Copy a local log's files into ``folder``; of one in a database, only where it is."""
     if isinstance(log, RemoteLog):
         with atomic(folder / _POINTER) as draft:
             pointer = _Pointer(url=log.engine.url, relations=log.relations)

@@ -98,6 +98,7 @@ def _lock(dataset: Dataset) -> FileLock:
 
 
 def _is_locked(dataset: Dataset) -> bool:
+    """Whether a refresh holds the dataset's lock at this moment."""
     try:
         with _lock(dataset).acquire(timeout=0):
             return False

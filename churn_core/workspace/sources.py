@@ -54,5 +54,6 @@ def save(workspace: Workspace, lineage: str, saved: SavedSource) -> None:
 
 
 def load(workspace: Workspace, lineage: str) -> SavedSource | None:
+    """Where a lineage's rows came from; ``None`` if they cannot be read from there again."""
     stored = workspace.setting(f"source:{lineage}")
     return None if stored is None else SavedSource.model_validate(stored)

@@ -28,6 +28,7 @@ def now() -> str:
 
 
 def default_root() -> Path:
+    """``CHURN_WORKSPACE``, else the platform's folder for a user's data."""
     folder = os.environ.get("CHURN_WORKSPACE") or platformdirs.user_data_dir("churn-workbench")
     return Path(folder).expanduser()
 
@@ -43,6 +44,7 @@ class Damaged(ChurnError):
 
 
 def write_export(table: pd.DataFrame, path: Path) -> None:
+    """Write a table in the format of the path's extension, whole or not at all."""
     with atomic(path) as draft:
         export.write([table], draft)
 
@@ -53,6 +55,7 @@ class Workspace:
 
     @classmethod
     def open(cls, root: Path | None = None) -> Self:
+        """The workspace in ``root`` or the default folder, created or migrated if need be."""
         workspace = cls((root or default_root()).expanduser().resolve())
         try:
             workspace.root.mkdir(parents=True, exist_ok=True)
@@ -79,6 +82,7 @@ class Workspace:
 
     @contextmanager
     def connect(self) -> Iterator[sqlite3.Connection]:
+        """A connection that commits each statement. SQLite's failures become ``ChurnError``."""
         try:
             with closing(
                 sqlite3.connect(self.root / CATALOGUE, timeout=60, isolation_level=None)
@@ -100,12 +104,14 @@ class Workspace:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
+        """Holds the write lock from the start, and commits only if the block ends without error."""
         with self.connect() as db:
             db.execute("BEGIN IMMEDIATE")
             yield db
             db.execute("COMMIT")
 
     def query(self, sql: str, *parameters: Any) -> list[sqlite3.Row]:
+        """All the rows of one statement, run and committed on a connection of its own."""
         with self.connect() as db:
             return db.execute(sql, parameters).fetchall()
 
@@ -118,6 +124,7 @@ class Workspace:
         )
 
     def setting(self, key: str, default: Any = None) -> Any:
+        """The value stored under ``key``, decoded from JSON."""
         rows = self.query("SELECT value FROM settings WHERE key = ?", key)
         return json.loads(rows[0][0]) if rows else default
 

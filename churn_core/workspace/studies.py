@@ -75,6 +75,7 @@ class Study:
         return results
 
     def _table(self, learners: Sequence[str], treatments: Sequence[str]) -> pd.DataFrame:
+        """A row for each stored fold result of these cells, without the holdout's."""
         stored = self._results(
             "SELECT result FROM folds WHERE study = ? AND fold >= 0 AND repeat < ? AND learner IN "
             "(SELECT value FROM json_each(?))",

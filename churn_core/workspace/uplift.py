@@ -150,6 +150,7 @@ def lookup(workspace: Workspace, name: str) -> StoredUplift | None:
 
 
 def find(workspace: Workspace, name: str) -> StoredUplift:
+    """As ``lookup``, but a name that means nothing is refused with those that exist."""
     if stored := lookup(workspace, name):
         return stored
     names = [stored.name for stored in latest(workspace)]

@@ -38,6 +38,7 @@ def id_like(checked: CheckedTable) -> Iterator[Finding]:
 
 
 def blanks(checked: CheckedTable) -> Iterator[Finding]:
+    """Blanks that follow from another column, and the share of all others."""
     structural = {gap.column: gap for gap in checked.roles.gaps}
     for name in checked.roles.features:
         gap = structural.get(name)
@@ -52,6 +53,7 @@ def blanks(checked: CheckedTable) -> Iterator[Finding]:
 
 
 def odd_values(checked: CheckedTable) -> Iterator[Finding]:
+    """A few negative numbers among positive ones, and categories with very many levels."""
     for name in checked.roles.features:
         column = checked.table[name]
         if kind_of(column) == "number":

@@ -76,6 +76,7 @@ def all_churn_regions(checked: CheckedTable) -> Iterator[Finding]:
 
 
 def time_frame(checked: CheckedTable) -> Iterator[Finding]:
+    """Ask for a missing churn window, and say which day dates count back from."""
     if checked.roles.window_days is None:
         message = (
             "Over how many days did these customers leave? Until the churn window is given "

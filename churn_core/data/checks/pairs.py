@@ -51,5 +51,6 @@ def _combinations(table: pd.DataFrame) -> Iterator[tuple[str, str, str, Array]]:
 
 
 def _spread(values: Array) -> float:
+    """The standard deviation without blanks; 0 if all are blank."""
     known = values[~np.isnan(values)]
     return float(known.std()) if len(known) else 0.0

@@ -48,6 +48,7 @@ class Backend(Protocol):
 
 
 def backend(address: Address) -> Backend:
+    """The database's own backend, else SQLAlchemy's. Only the one that is chosen is imported."""
     name = _BACKENDS.get(address.dialect, "generic:Generic")
     chosen: Backend = resolve_name(f"{__name__}.{name}")(address)
     return chosen

@@ -29,6 +29,7 @@ class Address:
 
     @classmethod
     def parse(cls, text: str) -> Self:
+        """From a URL, with a file's path made absolute. The error never repeats the URL."""
         from sqlalchemy import make_url
         from sqlalchemy.exc import ArgumentError
 
@@ -56,6 +57,7 @@ class Address:
 
     @property
     def secrets(self) -> list[str]:
+        """The password and any secret parameters, which no message may show."""
         values = [self.url.password, *(self.url.query[key] for key in self._secret_keys)]
         return [str(value) for value in values if value]
 
@@ -74,6 +76,7 @@ class Address:
 
     @property
     def _place(self) -> tuple[object, ...]:
+        """Equal for two URLs of the same database, whoever the user is."""
         port = self.url.port or {"postgresql": 5432}.get(self.dialect)
         return self.dialect, self.url.host or self.url.query.get("host"), port, self.url.database
 

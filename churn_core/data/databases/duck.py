@@ -89,6 +89,7 @@ class DuckDB:
 
 
 def _is_foreign(connection: duckdb.DuckDBPyConnection, table: str) -> bool:
+    """Whether the table exists, and lacks the comment that marks it as ours."""
     schema, name = split_table(table.lower())
     present = connection.execute(
         f"{_TABLES} WHERE lower(table_schema) = ? AND lower(table_name) = ?",
@@ -98,6 +99,7 @@ def _is_foreign(connection: duckdb.DuckDBPyConnection, table: str) -> bool:
 
 
 def _number_or_text(column: str, kind: "duckdb.sqltypes.DuckDBPyType") -> str:
+    """SQL that gives a column as a number where no digit is lost by it, else as text."""
     if kind.id in _INTEGERS:
         return f"{column}::BIGINT"
     if kind.id == "double":

@@ -11,6 +11,7 @@ _REFUSED_LOGIN = re.compile(
 
 
 def not_connected(address: Address, error: object) -> ChurnError:
+    """The error to raise, with the remedy for a refused login, a file or a server."""
     said = _said(address, error)
     if _REFUSED_LOGIN.search(said):
         return ChurnError(

@@ -81,6 +81,7 @@ class Generic:
                 raise failures.not_written(self.address, table.name, _cause(error)) from None
 
     def _definition(self, table: NewTable) -> sa.Table:
+        """The table's columns, with the mark by which it is known to be ours."""
         schema, name = split_table(table.name)
         columns = [
             sa.Column(f.name, _TYPES[table.types.get(f.name, standard_type(f.type))])
@@ -105,6 +106,7 @@ class Generic:
         target.create(connection)
 
     def _is_foreign(self, inspector: sa.Inspector, table: str) -> bool:
+        """Whether the table exists without our mark. Where no mark can be kept, any table is."""
         schema, name = split_table(table)
         if not inspector.has_table(name, schema):
             return False
@@ -163,6 +165,7 @@ def _number_or_text(values: Sequence[Any]) -> pa.Array:
 
 
 def _text(value: Any) -> str | None:
+    """A cell as a file would have it: times in UTC, and bytes in hexadecimal."""
     if isinstance(value, datetime) and value.tzinfo:
         value = value.astimezone(UTC)
     if isinstance(value, bytes):

@@ -76,6 +76,7 @@ class Postgres:
         convert: Callable[[str, psycopg.Column], str],
         settings: Sequence[str] = (),
     ) -> Iterator[pa.Table]:
+        """A query's blocks, with each column replaced by the SQL that ``convert`` gives for it."""
         columns = self._describe(query)
         # By position, because a join may give two columns one name.
         aliases = [f"c{number}" for number in range(len(columns))]
@@ -150,6 +151,7 @@ class Postgres:
             connection.execute(f"ALTER TABLE {name} {', '.join(changes)}")
 
     def _describe(self, query: str) -> list[psycopg.Column]:
+        """A query's columns, without fetching a row."""
         with self._reading() as connection:
             return (
                 connection.execute(f"SELECT * FROM ({query}) AS source LIMIT 0").description or []
@@ -173,6 +175,7 @@ class Postgres:
             raise failures.not_connected(self.address, error) from None
 
     def _conninfo(self) -> str:
+        """libpq's connection string, password included. The URL overrides our defaults."""
         url = self.address.url
         defaults: dict[str, Any] = {
             "connect_timeout": os.environ.get("PGCONNECT_TIMEOUT", 15),
@@ -190,6 +193,7 @@ def _quote_table(table: str) -> str:
 
 
 def _is_foreign(connection: psycopg.Connection, name: str) -> bool:
+    """Whether the table exists, and lacks the comment that marks it as ours."""
     comments = connection.execute(
         "SELECT obj_description(oid, 'pg_class') FROM pg_class WHERE oid = to_regclass(%s)", [name]
     )
@@ -201,6 +205,7 @@ def _type(column: psycopg.Column) -> str:
 
 
 def _number_or_text(alias: str, column: psycopg.Column) -> str:
+    """SQL that gives a column as a number or as text. A time with a zone comes in UTC."""
     kind = _type(column)
     if kind in ("int2", "int4", "int8"):
         return f"{alias}::int8"

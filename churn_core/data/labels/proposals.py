@@ -87,6 +87,7 @@ def _label(column: pd.Series, is_tenure: bool) -> Label:
 
 
 def _unit(name: str, column: pd.Series, is_tenure: bool) -> str:
+    """The unit that a number's name and size suggest: years, months, money, or ""."""
     if says(r"^(customer )?age$|^(idade|edad|alter)$", name) and column.median() > 15:
         return "years"
     # Two to ten years is plausible in months; as days it is too short and as years too long.
@@ -100,6 +101,7 @@ def _unit(name: str, column: pd.Series, is_tenure: bool) -> str:
 
 
 def _is_yes_or_no(column: pd.Series, name: str) -> bool:
+    """Whether it has words for both, or only 0 and 1 under a name that is no count or gender."""
     if kind_of(column) == "category":
         levels = column.cat.categories
         return len(levels) <= 3 and {True, False} <= set(map(means_yes, levels))

@@ -70,6 +70,7 @@ class Cells:
         return pc.is_in(pc.utf8_lower(self.texts), words).to_numpy(zero_copy_only=False)
 
     def _holds_numbers(self) -> bool:
+        """Whether the source has typed the column as numbers, so that no text need be parsed."""
         if pa.types.is_string(self.raw.type) or self.format.kind not in (None, "number"):
             return False
         if self.format.kind is None and self.raw.null_count == len(self.raw):
@@ -95,6 +96,7 @@ class Cells:
                 self.format = given.with_changes(kind="text")
 
     def _infer(self) -> Kind:
+        """The kind, tried on the first 200 distinct texts and then confirmed on all."""
         probe = self.texts.filter(self.filled)[:200]
         if not len(probe):
             return "category"

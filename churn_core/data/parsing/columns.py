@@ -27,6 +27,7 @@ class Typed:
 
 
 def kind_of(column: pd.Series) -> Kind:
+    """The kind of a typed column, from its dtype alone. Numbers are always floats."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return "category"
     return "date" if column.dtype.kind == "M" else "number" if column.dtype.kind == "f" else "text"

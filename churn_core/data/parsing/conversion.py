@@ -70,6 +70,7 @@ class Conversion:
         return column
 
     def _numbers(self) -> Array:
+        """A float for each row, NaN where unreadable. Records the column's marks in ``format``."""
         cells, unit = self._cells, self.format.unit or self._hint.unit
         numbers = Numbers(durations.without_unit(cells.texts, unit)) if unit else cells.numbers
         decimal = self._decimal_mark(numbers)
@@ -111,6 +112,7 @@ class Conversion:
         return decimal
 
     def _dates(self) -> Array:
+        """A day for each row, NaT where unreadable or a placeholder. Records the order used."""
         cells = self._cells
         order = self._date_order()
         days = cells.dates.values(order or "dmy")
@@ -170,6 +172,7 @@ class Conversion:
         return np.where(blanked, np.datetime64("NaT", "s"), days)
 
     def _report_blanked(self, lost: Array, noun: str) -> None:
+        """Note the distinct texts that ``lost`` marks: words for missing apart from slips."""
         cells = self._cells
 
         def describe(which: Array) -> str:

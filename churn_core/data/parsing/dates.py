@@ -68,6 +68,7 @@ def last_year_of(days: Array, births: bool) -> int:
 
 
 def _parse(text: str, order: DateOrder, last_year: int) -> date | None:
+    """``None`` if it is no date. ``order`` is ignored where a four-digit year comes first."""
     if parts := _PARTS.fullmatch(text) or _COMPACT.fullmatch(text):
         layout = "ymd" if len(parts[1]) == 4 else order
         fields = dict(zip(layout, parts.groups(), strict=True))
@@ -78,6 +79,7 @@ def _parse(text: str, order: DateOrder, last_year: int) -> date | None:
 
 
 def _parse_named(text: str, last_year: int) -> date | None:
+    """A date with its month in words. Without a day, it is the first of the month."""
     tokens = re.findall(r"\d+|[^\W\d]+", words(text))
     digits = [token for token in tokens if token.isdecimal()]
     names = [token for token in tokens if not token.isdecimal() and not _FILLER.fullmatch(token)]
@@ -91,6 +93,7 @@ def _parse_named(text: str, last_year: int) -> date | None:
 
 
 def _date(year: str, month: int, day: str, last_year: int) -> date | None:
+    """``None`` if there is no such day. A two-digit year is the latest up to ``last_year``."""
     if len(year) not in (2, 4) or len(day) > 2:
         return None
     number = last_year - (last_year - int(year)) % 100 if len(year) == 2 else int(year)

@@ -18,6 +18,7 @@ _EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
 def _spelled_with(decimal: str) -> str:
+    """The pattern of a number with this decimal mark, grouped in thousands or in lakhs."""
     group = "[, '’]" if decimal == "." else "[. '’]"
     whole = rf"(\d+|[1-9]\d{{0,2}}({group}\d{{3}})+|[1-9]\d?({group}\d{{2}})+{group}\d{{3}})"
     return rf"^[+-]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][+-]?\d{{1,3}})?$"

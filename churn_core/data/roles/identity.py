@@ -72,6 +72,7 @@ def _whole(column: pd.Series) -> bool:
 
 
 def _looks_like_id(column: pd.Series, position: int) -> bool:
+    """Whether values seem handed out rather than measured. ``position`` counts from 0."""
     if kind_of(column) != "number":
         return not column.iloc[:1000].astype("str").str.contains(" ").any()
     span = np.ptp(column.to_numpy())

@@ -30,10 +30,12 @@ class Recipe(Value):
 
 @cache
 def recipes() -> dict[str, Recipe]:
+    """By the name of their file in ``assets/recipes``."""
     paths = sorted((ASSETS / "recipes").glob("*.json"))
     return {path.stem: Recipe.model_validate_json(path.read_bytes()) for path in paths}
 
 
 def recognise(columns: Iterable[str]) -> Recipe | None:
+    """The first recipe whose columns are all among these, however they are spelled."""
     keys = set(map(column_key, columns))
     return next((r for r in recipes().values() if keys >= set(map(column_key, r.columns))), None)

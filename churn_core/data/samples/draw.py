@@ -15,6 +15,7 @@ class Sample:
 
 
 def pick(rng: np.random.Generator, shares: dict[str, float], rows: int) -> Array:
+    """``rows`` draws of the keys, in proportion to ``shares``, which need not add up to 1."""
     weights = np.array(list(shares.values()))
     return np.array(list(shares), object)[rng.choice(len(shares), rows, p=weights / weights.sum())]
 

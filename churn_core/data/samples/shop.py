@@ -36,6 +36,7 @@ def generate(customers: int = 1500, seed: int = 0) -> pd.DataFrame:
 
 
 def _orders(rng: np.random.Generator, customers: int) -> pd.DataFrame:
+    """A row an order. Gaps lengthen as a customer nears the day on which they stop."""
     founder = rng.random(customers) < 0.4
     day = np.where(founder, rng.uniform(-60, 0, customers), rng.uniform(0, DAYS, customers))
     leaves = day + 40 + rng.exponential(650, customers)

@@ -127,6 +127,7 @@ def _billing(rng: np.random.Generator, c: Columns) -> Columns:
 
 
 def _log_odds(c: Columns) -> Array:
+    """The true score behind the sample, before it is shifted to the churn rate."""
     monthly_contract = c["Contract"] == "Month-to-Month"
     return (
         effect(c["Contract"], {"Month-to-Month": 2.3, "Two Year": -1.3})

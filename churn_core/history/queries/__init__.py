@@ -71,6 +71,7 @@ def examples(history: History, periods: Sequence[Period], buckets: int = BUCKETS
 
 
 def _dates(history: History, periods: Sequence[Period]) -> str:
+    """SQL for a row a period: ``as_of``, its ``period`` number and the day that it ``closes``."""
     days = np.array([day_number(period.as_of) for period in periods])
     numbers = period_numbers(days, history.period_days or 1)
     return " UNION ALL ".join(

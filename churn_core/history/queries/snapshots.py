@@ -20,6 +20,7 @@ def presence_name(history: History) -> str:
 
 
 def plan(history: History, buckets: int) -> Plan:
+    """The SQL for snapshots' examples and features, for customers in the first ``buckets``."""
     if history.log.target:
         # Someone who vanishes unmarked has no outcome.
         outcome = (

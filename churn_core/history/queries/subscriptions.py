@@ -46,6 +46,7 @@ def plan(history: History, buckets: int) -> Plan:
 
 
 def _movements(history: History) -> list[Feature]:
+    """Tenure, subscriptions that are live, began or ended, and the monthly amount's change."""
     ended = "r.end_day <= e.as_of"
     features = [
         Feature(TENURE, "e.as_of - MIN(r.day)"),

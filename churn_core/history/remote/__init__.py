@@ -49,6 +49,7 @@ class RemoteLog:
     kept: Path | None = None
 
     def query(self, sql: str) -> pa.Table:
+        """Takes DuckDB's SQL. A result that was kept is read from disk, without the database."""
         if self.kept and (path := result_path(self.kept, sql)).exists():
             return pq.read_table(path)
         return self._fetch(translate(sql, self.engine.dialect))
@@ -79,6 +80,7 @@ class RemoteLog:
         return files
 
     def _fetch(self, native: str) -> pa.Table:
+        """Run a query in the database's own dialect, with the log's relations defined before it."""
         common = ", ".join(f"{name} AS ({query})" for name, query in self.relations.items())
         own = f", {native.removeprefix('WITH ')}" if native.startswith("WITH ") else f" {native}"
         return self.engine.fetch(f"WITH {common}{own}")

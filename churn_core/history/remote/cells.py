@@ -24,6 +24,7 @@ class Cells:
     dialect: str
 
     def text(self, name: str) -> str:
+        """SQL for a cell as trimmed text, NULL if empty, with ``17850.0`` as ``17850``."""
         value = _trimmed(name)
         if self.types.get(name) not in ("bigint", "uuid"):
             whole = f"{value} LIKE '%.0' AND REGEXP_MATCHES({value}, '^[0-9]+[.]0$')"
@@ -33,17 +34,20 @@ class Cells:
         return f"NULLIF({value}, ''){order}"
 
     def customer(self, name: str) -> str:
+        """SQL for an id, NULL where the cell is a word for nobody."""
         if name in self.types:
             return self.text(name)
         return f"CASE WHEN NOT {_is_among(name, NOBODY)} THEN {self.text(name)} END"
 
     def number(self, name: str) -> str:
+        """SQL for a finite double, NULL where the cell is not one."""
         if self.types.get(name) in _NUMBERS:
             value = f"CAST({quote_name(name)} AS DOUBLE)"
             return f"CASE WHEN ABS({value}) < 1e300 THEN {value} END"
         return _if_matches(name, _PLAIN_NUMBER, f"CAST({_trimmed(name)} AS DOUBLE)")
 
     def date(self, name: str) -> str:
+        """SQL for a date, NULL where the cell is not one. A time with a zone gives its UTC day."""
         if self.types.get(name) in _DATES:
             column = quote_name(name)
             if self.types[name] == "timestamp with time zone":

@@ -42,6 +42,8 @@ def define(
 
 
 def _values(layout: Layout, cells: Cells, names: Mapping[str, str]) -> dict[str, str]:
+    """The SQL of each column of the log. A negative price or quantity makes a row a return."""
+
     def day(name: str | None) -> str:
         return cells.day(names[name]) if name else "CAST(NULL AS INTEGER)"
 

@@ -15,6 +15,7 @@ class Raw(Value):
     raw: Literal[True] = True
 
     def values(self, x: Array) -> Array:
+        """Clipped to the range from ``low`` to ``high``, which is scaled to run from 0 to 1."""
         return x
 
 

@@ -75,6 +75,7 @@ def _fit_boosted(data: Training, shape: dict[str, Any]) -> BoostedMember:
 
 
 def _fit_additive(data: Training) -> AdditiveMember:
+    """A logistic regression on centred piecewise-linear terms."""
     from sklearn.linear_model import LogisticRegression
 
     design, encoded = _fit_design(data, _ramps)
@@ -125,6 +126,7 @@ def _fit_design(
 
 
 def _fit_rate(feature: int, x: Array, y: Array) -> Rate:
+    """Each level's excess churn in half standard deviations, shrunk where it has few rows."""
     slots = np.nan_to_num(x + 1).astype(int)
     excess = np.bincount(slots, y - y.mean()) / (np.bincount(slots) + _PRIOR_ROWS)
     return Rate(feature=feature, rates=tuple(2 * excess / y.std()) if y.std() else ())

@@ -36,6 +36,7 @@ class Confusion:
         return cls(caught, false_alarms, missed, true_negatives)
 
     def scores(self) -> dict[str, float]:
+        """Accuracy, precision, recall and F1. The last three are 0 where they are undefined."""
         flagged, churners = self.caught + self.false_alarms, self.caught + self.missed
         return {
             "accuracy": (self.caught + self.true_negatives)
@@ -46,6 +47,7 @@ class Confusion:
         }
 
     def by_class(self) -> pd.DataFrame:
+        """Precision, recall and F1, with leavers and then stayers as the positives."""
         mirrored = Confusion(self.true_negatives, self.missed, self.false_alarms, self.caught)
         rows = {"Left": self.scores(), "Stayed": mirrored.scores()}
         return pd.DataFrame(rows).T.drop(columns="accuracy").rename_axis("class").reset_index()
@@ -74,6 +76,7 @@ class Ranking:
         return (self.flagged - self.caught) / max(self.flagged[-1] - self.caught[-1], 1)
 
     def roc_auc(self) -> float:
+        """NaN where there is only one class."""
         if self.caught[-1] in (0, self.flagged[-1]):
             return float("nan")
         return float(np.trapezoid(np.append(0, self.recall), np.append(0, self.false_alarm_rate)))
@@ -87,6 +90,7 @@ class Ranking:
         return float(self.thresholds[best : best + 2].mean())
 
     def confusion(self, threshold: float) -> Confusion:
+        """The four counts when scores from ``threshold`` up are flagged."""
         above = int(np.searchsorted(-self.thresholds, -threshold, side="right"))
         flagged, caught = (
             (int(self.flagged[above - 1]), int(self.caught[above - 1])) if above else (0, 0)
@@ -95,6 +99,7 @@ class Ranking:
         return Confusion(caught, flagged - caught, missed, int(self.flagged[-1]) - flagged - missed)
 
     def curves(self, points: int = 300) -> pd.DataFrame:
+        """The ROC, precision-recall, gains and lift curves, at up to ``points`` thresholds."""
         share = self.flagged / self.flagged[-1]
         table = pd.DataFrame(
             {
@@ -110,6 +115,7 @@ class Ranking:
 
 
 def evaluate(y: Array, probability: Array, threshold: float) -> dict[str, float]:
+    """Accuracy, precision, recall and F1 at ``threshold``; ROC-AUC, PR-AUC and Brier score."""
     ranking = Ranking.of(y, probability)
     return {
         **ranking.confusion(threshold).scores(),

@@ -38,6 +38,7 @@ def take_share(y: Array, groups: Array, share: float, seed: int) -> Array:
 
 
 def at_most(rows: Array, y: Array, groups: Array, limit: int, seed: int) -> Array:
+    """A stratified sample of about ``limit`` of the rows, in whole groups; all, if they fit."""
     if len(rows) <= limit:
         return rows
     return rows[take_share(y[rows], groups[rows], limit / len(rows), seed)]

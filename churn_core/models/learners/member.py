@@ -44,6 +44,7 @@ class LearnerMember:
         return np.column_stack([summed, values[:, -1]])
 
     def importance(self, features: int) -> Array | None:
+        """The library's own measure, summed to the user's columns; ``None`` if it has none."""
         native = self._learner.importance(self.fitted)
         return None if native is None else sum_by_owner(native, self.about.encoder.owners, features)
 

@@ -70,6 +70,7 @@ def of_request(request: HTTPConnection) -> Visitor | None:
 
 
 def find(key: str) -> Visitor | None:
+    """``None`` if the key is unknown, or its sign-in has ended."""
     visitor = _known.get(key)
     return visitor if visitor and not visitor.ended else None
 

@@ -37,6 +37,7 @@ def show_ending(job: queue.Job | None) -> None:
 
 @st.fragment(run_every=1)
 def progress(session: Session, shown: list[int]) -> None:
+    """A bar for each running job. Reruns the page once they are no longer those ``shown``."""
     running = queue.active(session.workspace)
     if [job.id for job in running] != shown:
         st.rerun()
@@ -53,6 +54,7 @@ def progress(session: Session, shown: list[int]) -> None:
 
 
 def duration(seconds: float) -> str:
+    """A rough time in words: seconds to the nearest five, then minutes, then hours."""
     if seconds < 90:
         return f"{max(5, 5 * round(seconds / 5))} seconds"
     return f"{seconds / 60:.0f} minutes" if seconds < 7200 else f"{seconds / 3600:.0f} hours"

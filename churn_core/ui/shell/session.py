@@ -83,6 +83,7 @@ class Session:
         return st.button(label, disabled=disabled, **options) and not disabled
 
     def uploader(self, label: str, right: Right | None = None, **options: Any) -> list[Any]:
+        """The uploaded files, always as a list; none for someone without the ``right``."""
         if refusal := self.refusal(right):
             note("Uploads are off.", refusal)
             return []
@@ -91,6 +92,7 @@ class Session:
 
 
 def choose(dataset: str | None, model: str | None = None) -> None:
+    """Switch this tab to a dataset and model, by id, and forget its customer and study."""
     st.session_state["chosen"] = {"dataset": dataset, "model": model}
     for name in ("customer", "study"):
         st.session_state.pop(name, None)

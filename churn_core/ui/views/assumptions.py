@@ -23,6 +23,7 @@ _SOURCES = {
 
 
 def current(session: Session) -> Assumptions:
+    """This tab's unsaved assumptions, else those saved for everyone."""
     own = st.session_state.get(f"assumptions-{session.dataset.id}")
     return still_valid(session.dataset, own) if own else saved_assumptions(session.dataset)
 
@@ -71,6 +72,7 @@ def edit_valuation(session: Session) -> Valuation:
 
 
 def adopt(session: Session, assumed: Assumptions) -> None:
+    """Save these for everyone, and drop this tab's own."""
     save_assumptions(session.dataset, assumed, session.actor)
     st.session_state.pop(f"assumptions-{session.dataset.id}", None)
 

@@ -33,6 +33,7 @@ DATE_ORDERS = {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}
 
 @contextmanager
 def on_disk(uploads: list[Any]) -> Iterator[list[Path]]:
+    """The uploads as temporary files under their own names, removed when the block ends."""
     with tempfile.TemporaryDirectory() as folder:
         paths = [
             Path(folder, str(number), safe_name(upload.name))

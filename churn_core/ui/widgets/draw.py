@@ -196,6 +196,7 @@ def file(
 
 
 def first_rows(session: Session, prepared: Prepared) -> None:
+    """The first 100 rows, masked if the session is."""
     rows, roles = prepared.table.head(100), prepared.roles
     rows = rows.astype(dict.fromkeys(rows.select_dtypes("category"), "str"))
     st.dataframe(

@@ -19,6 +19,7 @@ _STILL_LIVE = re.compile(
 
 
 def plain(text: object) -> str:
+    """Text on one line, escaped so that Markdown shows it exactly as it is."""
     joined = _STILL_LIVE.sub("\u2060", " ".join(str(text).split()))
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", joined)
 
@@ -28,11 +29,13 @@ def answer(sentence: str) -> None:
 
 
 def say(sentence: str | None) -> None:
+    """A sentence, escaped; nothing for ``None`` or ""."""
     if sentence:
         st.markdown(plain(sentence))
 
 
 def note(*sentences: str | None) -> None:
+    """A caption, escaped, with any flag replaced by the name of its control."""
     if any(sentences):
         st.caption(plain(name_controls(" ".join(filter(None, sentences)))))
 
@@ -50,6 +53,7 @@ def warnings_of(findings: Iterable[Finding]) -> None:
 
 @contextmanager
 def errors_shown(stop: bool = False) -> Iterator[None]:
+    """Show a user's mistake in the block as a message; with ``stop``, end the page there."""
     try:
         with user_input():
             yield

@@ -83,6 +83,7 @@ def in_plain_words(stored: StoredModel) -> str:
 
 
 def intervals(stored: StoredModel) -> pd.DataFrame:
+    """The reported metrics with their intervals, from a bootstrap over whole customers."""
     tested = reported(stored)
     return metrics.with_intervals(
         tested.y, tested.probability, stored.spec.threshold, tested.groups
@@ -94,10 +95,12 @@ def curves(stored: StoredModel) -> pd.DataFrame:
 
 
 def threshold_ranking(stored: StoredModel) -> metrics.Ranking:
+    """Out of fold, because choosing a threshold must not look at the holdout."""
     return out_of_fold(stored).ranking
 
 
 def native_importance(stored: StoredModel) -> pd.Series | None:
+    """The library's own importance by column, largest first; ``None`` if it has none."""
     shares = stored.model.importance()
     return (
         None
@@ -107,6 +110,7 @@ def native_importance(stored: StoredModel) -> pd.Series | None:
 
 
 def by_group(stored: StoredModel, column: str) -> pd.DataFrame:
+    """The reported metrics for each band or level of a column."""
     tested = reported(stored)
     groups = bands.band(Evidence(stored).table[column].iloc[tested.rows], 4, 8)
     return fairness.by_group(groups, tested.y, tested.probability, stored.spec.threshold)
@@ -130,6 +134,7 @@ def sensitive_pair(stored: StoredModel) -> tuple[StoredModel | None, StoredModel
 
 
 def cost_of_leaving_out(using: StoredModel, blind: StoredModel) -> str:
+    """A sentence on what the model loses without the sensitive columns."""
     before, after = using.summary.out_of_fold, blind.summary.out_of_fold
     return (
         f"Without them, out-of-fold ROC-AUC goes from {before['roc_auc']:.3f} "
@@ -188,6 +193,7 @@ class Calibration:
 
 
 def compare_calibrators(stored: StoredModel) -> Calibration:
+    """Measured on the holdout or, for a model without one, by cross-validation."""
     fitting, tested = out_of_fold(stored), reported(stored)
     used = sample(np.arange(len(fitting.y)), _FITTING_ROWS)
     scores, y = fitting.scores[used], fitting.y[used]

@@ -53,6 +53,7 @@ def _learn(stored: StoredModel) -> Forecasts:
 
 
 def _spending(stored: StoredModel, history: History) -> Forecasts:
+    """For an order log with amounts, the model of spend and its totals in past periods."""
     if history.shape != "events" or not history.log.amount:
         return Forecasts()
     # Enough customers to learn from, and to add up. The rest of a large log stays where it is.

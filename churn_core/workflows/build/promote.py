@@ -108,6 +108,8 @@ def _shared_rows(stored: StoredModel, rival: StoredModel) -> Array | None:
 
 
 def _unpaired(stored: StoredModel, rival: StoredModel) -> Gain:
+    """The gain in ROC-AUC between versions that share no rows, taken as independent."""
+
     def error(model: StoredModel) -> float:
         profile, rows = model.dataset.profile, model.summary.development_rows
         churners = round(rows * profile.churners / profile.labelled)

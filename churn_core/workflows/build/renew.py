@@ -149,6 +149,7 @@ def _churn_value(dataset: Dataset) -> str:
 
 
 def _same_choices(old: Dataset, batch: Batch, table: pd.DataFrame) -> Choices:
+    """The choices under which the enlarged table gets the old dataset's roles and kinds."""
     roles = old.roles
     kinds = {
         n: kind for n, kind in batch.summary.kinds.items() if n in roles.features and n in table
@@ -171,6 +172,7 @@ def _same_choices(old: Dataset, batch: Batch, table: pd.DataFrame) -> Choices:
 
 
 def _groups(stored: StoredModel, batch: Batch) -> Array:
+    """A group number for each observed customer. One without a group has their own."""
     key = stored.dataset.roles.group
     own = np.arange(batch.summary.observed)
     shared = (

@@ -34,6 +34,7 @@ def retrain(
 
 
 def _longer(old: Dataset, history: History, batch: Batch) -> Dataset:
+    """A stored dataset of the batch's log, in the old one's lineage."""
     as_of, log = batch.summary.as_of or history.as_of, batch.log
     choices = old.choices.with_changes(
         as_of=None,

@@ -34,6 +34,7 @@ _UNTESTED = (
 
 
 def display_name(file_name: str) -> str:
+    """The name up to its first dot, so that ``june.csv.gz`` is "june"."""
     return file_name.split(".")[0] or file_name
 
 
@@ -59,6 +60,7 @@ def store_dataset(
 
 
 def checked(settings: TrainSettings) -> TrainSettings:
+    """With the learner and the treatment in their own spelling. Unknown ones are refused."""
     (learner,) = check_names([settings.learner], {**LEARNERS, DEFAULT: None}, "learner")
     (treatment,) = check_names([settings.treatment], TREATMENTS, "treatment")
     if learner == DEFAULT and treatment != "none":

@@ -182,5 +182,6 @@ def _twin(stored: StoredModel, batch: Batch) -> Batch | None:
 
 
 def _is_over(campaign: Campaign, facts: list[Fact]) -> bool:
+    """Whether its read-out date has come, and these facts leave no outcome unknown."""
     due = campaign.terms.read_out <= date.today()
     return due and bool(campaign.members(facts).churned.notna().all())

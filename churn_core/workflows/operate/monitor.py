@@ -64,6 +64,7 @@ def observed_scores(stored: StoredModel, batch: Batch, rows: Array | slice = sli
 
 
 def performance(stored: StoredModel, batch: Batch, rows: Array) -> dict[str, float]:
+    """How the scores given before a batch held up, on ``rows`` of its observed customers."""
     y = batch.observed[LABEL].to_numpy(int)[rows]
     probability = stored.spec.calibrator(observed_scores(stored, batch, rows))
     return against_outcomes(y, probability, stored.spec.threshold)

@@ -50,6 +50,7 @@ def problem(runs: Sequence[Run]) -> str | None:
 
 
 def summary(runs: Sequence[Run]) -> str | None:
+    """A sentence on the last run that succeeded; ``None`` if none has."""
     if (run := next((run for run in runs if run.succeeded), None)) is None:
         return None
     news = f"{run.newly_at_risk:,} newly at risk" if run.status == "updated" else "nothing new"

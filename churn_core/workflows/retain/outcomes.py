@@ -35,6 +35,7 @@ class Result:
 
     @property
     def saved(self) -> float | None:
+        """The number of contacts who stayed because of the campaign; ``None`` until measured."""
         return self.effect.size * self.contact.customers if self.effect else None
 
     @property

@@ -34,6 +34,7 @@ def proposed(stored: StoredModel) -> Playbook:
 
 
 def current(stored: StoredModel) -> Playbook:
+    """The manager's own rules, else the proposed ones."""
     return saved(stored.dataset) or proposed(stored)
 
 

@@ -71,6 +71,7 @@ def effects(people: Population, assumptions: Assumptions, rows: Array) -> Effect
 
 
 def _predict(stored: StoredUplift, people: Population, rows: Array) -> Array:
+    """The fall in risk for each of these rows, a column for each arm."""
     inputs, table = stored.summary.inputs, people.table.iloc[rows].reset_index(drop=True)
     if not (stored.summary.origin.campaign and set(inputs.names) <= set(table.columns)):
         # Another file may spell the same columns and levels otherwise.
