@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator
 from itertools import chain, islice, repeat
+from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import Field
 
 from churn_core._types import Array, Value
 from churn_core.data.wording import number
-from churn_core.value.btyd import Buying
 from churn_core.value.orders import Past
 from churn_core.value.spells import MONTH_DAYS
+
+if TYPE_CHECKING:
+    # It imports SciPy, which scoring a customer file does without.
+    from churn_core.value.btyd import Buying
 
 _STEPS = 8
 
@@ -57,7 +61,7 @@ def after_window(staying: Iterator[Array], window_days: int | None) -> Iterator[
     return chain(repeat(np.ones(1), round((window_days or 0) / MONTH_DAYS)), staying)
 
 
-def orders_worth(buying: Buying, past: Past, terms: Valuation) -> Array:
+def orders_worth(buying: "Buying", past: Past, terms: Valuation) -> Array:
     """What the coming orders of each customer who is still buying are worth, at 1 an order."""
     total, before = np.zeros(len(past.who)), np.zeros(len(past.who))
     for step in range(1, _STEPS + 1):
