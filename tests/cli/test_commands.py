@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -13,7 +14,7 @@ import churn_core
 from churn_core.cli.main import cli
 from churn_core.workflows.population import Population
 from churn_core.workflows.understand import drivers
-from tests.driving import CHURN
+from tests.driving import CHURN, ROOT
 
 
 def churn(*arguments):
@@ -23,10 +24,9 @@ def churn(*arguments):
 
 
 def test_the_public_surface_is_what_the_docs_list():
-    assert churn_core.__all__ == [
-        "ChurnError", "drift", "explain_customer", "explanation_quality", "inspect", "outcomes",
-        "run_study", "score", "train", "worklist", "write_report",
-    ]  # fmt: skip
+    reference = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+    listed = re.findall(r"^\| `churn .*?` \| `(\w+)` \|", reference, re.MULTILINE)
+    assert sorted(churn_core.__all__) == sorted(["ChurnError", *listed])
     assert all(getattr(churn_core, name).__doc__ for name in churn_core.__all__)
 
 
@@ -55,117 +55,70 @@ def test_inspect_stores_nothing(save, bank_sample, workspace_folder):
     assert not workspace_folder.exists()
 
 
-def test_the_commands_from_training_to_outcomes(save, bank_sample, tmp_path, monkeypatch):
+@pytest.fixture
+def bank(save, bank_sample, tmp_path, monkeypatch):
+    """The sample's table, once a model "m" is trained on it, in a folder of this test's own."""
     monkeypatch.chdir(tmp_path)
-    path, table = save(bank_sample.table), bank_sample.table
-    trained = churn(
-        "train",
-        path,
-        "--name",
-        "m",
-        "--learner",
-        "lightgbm",
-        "--treatment",
-        "smote",
-        "--calibration",
-        "beta",
-        "--json",
-    )
+    churn("train", save(bank_sample.table), "--name", "m", "--learner", "lr")
+    save(bank_sample.table.drop(columns="Exited"), "new.csv")
+    return bank_sample.table
+
+
+def test_train_takes_a_learner_a_treatment_and_a_calibrator(save, bank_sample):
+    flags = "--name m --learner lightgbm --treatment smote --calibration beta --json"
+    trained = churn("train", save(bank_sample.table), *flags.split())
     assert (trained["calibration"], len(trained["features"])) == ("beta", 13)
-    assert set(trained["holdout"]) == {
-        "roc_auc",
-        "pr_auc",
-        "brier",
-        "ece",
-        "f1",
-        "precision",
-        "recall",
-        "accuracy",
-    }
+    assert " ".join(sorted(trained["holdout"])) == (
+        "accuracy brier ece f1 pr_auc precision recall roc_auc"
+    )
 
-    for name, read in (
-        ("s.csv", pd.read_csv),
-        ("s.parquet", pd.read_parquet),
-        ("s.xlsx", partial(pd.read_excel, engine="openpyxl")),
-    ):
-        churn(
-            "score",
-            save(table.drop(columns="Exited"), "new.csv"),
-            "--model",
-            "m",
-            "--out",
-            name,
-            "--reasons",
-            1,
-        )
+
+def test_score_writes_each_format(bank):
+    read_xlsx = partial(pd.read_excel, engine="openpyxl")
+    readers = {"s.csv": pd.read_csv, "s.parquet": pd.read_parquet, "s.xlsx": read_xlsx}
+    for name, read in readers.items():
+        churn("score", "new.csv", "--model", "m", "--out", name, "--reasons", 1)
         scores = read(name)
-        assert list(scores) == [
-            "CustomerId",
-            "churn_probability",
-            "flagged",
-            "reason_1",
-            "model",
-            "as_of",
-        ]
-        assert list(scores.CustomerId.astype(int)) == list(table.CustomerId)
+        assert " ".join(scores) == (
+            "CustomerId churn_probability flagged reason_1 do_not_contact do_not_contact_reason "
+            "model as_of"
+        )
+        assert list(scores.CustomerId.astype(int)) == list(bank.CustomerId)
+    assert churn("drift", "new.csv", "--model", "m", "--json")["drifted"] is False
 
-    card = churn("explain", "--model", "m", "--customer", table.CustomerId[7], "--json")
+
+def test_explain_gives_the_score_and_every_column(bank, monkeypatch):
+    scores = churn_core.score("new.csv", model="m", reasons=0)
+    card = churn("explain", "--model", "m", "--customer", bank.CustomerId[7], "--json")
     assert card["probability"] == pytest.approx(scores.churn_probability[7])
-    assert set(card["shap"]["values"]) == set(card["lime"]["weights"]) == set(trained["features"])
+    assert set(card["shap"]["values"]) == set(card["lime"]["weights"])
+    assert len(card["shap"]["values"]) == 13
     monkeypatch.setattr(drivers, "QUALITY_CUSTOMERS", 2)
     quality = churn("explain", "--model", "m", "--quality", "--json")
     assert quality["faithful"]["fidelity"] > quality["classic"]["fidelity"] > 0
 
-    money = [
-        "--value-column",
-        "EstimatedSalary",
-        "--preventable",
-        0.5,
-        "--acceptance",
-        0.5,
-        "--cost",
-        50,
-    ]
-    churn(
-        "worklist",
-        "--model",
-        "m",
-        "--out",
-        "w.csv",
-        *money,
-        "--budget",
-        1000,
-        "--contact",
-        "Surname",
-        "--campaign",
-        "c",
-        "--control",
-        0.5,
-        "--control-out",
-        "k.csv",
-    )
+
+def test_a_worklist_becomes_a_campaign_with_an_effect(bank, save):
+    money = "--value-column EstimatedSalary --preventable 0.5 --acceptance 0.5 --cost 50"
+    campaign = "--budget 1000 --contact Surname --campaign c --control 0.5 --control-out k.csv"
+    churn(*f"worklist --model m --out w.csv {money} {campaign}".split())
     contacts, controls = pd.read_csv("w.csv"), pd.read_csv("k.csv")
     assert len(contacts) == 20
-    assert list(contacts)[:8] == [
-        "CustomerId",
-        "Surname",
-        "churn_probability",
-        "customer_value",
-        "expected_net_value",
-        "rule",
-        "action",
-        "reason_1",
-    ]
+    assert " ".join(contacts.columns[:8]) == (
+        "CustomerId Surname churn_probability customer_value expected_net_value rule action "
+        "reason_1"
+    )
     told = pd.concat(
         [contacts[["CustomerId"]].assign(churned=0), controls[["CustomerId"]].assign(churned=1)]
     )
     assert churn("outcomes", save(told, "o.csv"), "--campaign", "c", "--json")["effect"] == 1
-    assert churn("drift", "new.csv", "--model", "m", "--json")["drifted"] is False
-    assert (
-        churn("train", path, "--name", "m", "--learner", "lr", "--holdout", 0, "--json")["holdout"]
-        is None
-    )
+
+
+def test_a_version_without_a_holdout_is_reported_on_and_deleted(bank):
+    flags = "--name m --learner lr --holdout 0 --json"
+    assert churn("train", "customers.csv", *flags.split())["holdout"] is None
     churn("report", "--model", "m", "--out", "r.html")
+    assert "customers scored out of fold" in Path("r.html").read_text(encoding="utf-8")
     assert [m["model"] for m in churn("models", "--delete", "m@2", "--json")["models"]] == ["m@1"]
 
 

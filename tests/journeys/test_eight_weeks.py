@@ -94,6 +94,40 @@ def kill_while_writing(postgres, command):
             wait_for(lambda: len(postgres.select("SELECT 1 FROM pg_locks WHERE NOT granted")))
 
 
+def start_campaign(postgres, url):
+    """The ids of those to call, and of the controls, as the database has them."""
+    money = "--value 900 --preventable 0.7 --acceptance 1 --cost 1 --capacity 90"
+    lists = f"--out {url} --out-table calls --control-out {url} --control-table controls"
+    churn(*f"worklist --model m --campaign Spring --control 0.4 {money} {lists}".split())
+    return [
+        list(postgres.select(f"SELECT * FROM {name}").customer_id) for name in ("calls", "controls")
+    ]
+
+
+def check_effect(url, table, called, controls):
+    """Returns the effect, once the product's has been found equal to it."""
+    # The agents' sheet says only who was reached: the outcomes came with the weekly feeds.
+    sheet = "SELECT customer_id, true AS contacted FROM calls"
+    measured = churn("outcomes", url, "--query", sheet, "--campaign", "Spring", "--json")
+    left = [table.churned[table.customer_id.isin(group)] for group in (controls, called)]
+    counts = [figure for group in left for figure in (group.sum(), len(group))]
+    effect = left[0].mean() - left[1].mean()
+    assert [measured[key] for key in ("effect", "effect_low", "effect_high")] == pytest.approx(
+        [effect, *confint_proportions_2indep(*counts, method="newcomb")]
+    )
+    return effect
+
+
+def check_pages(expected_leavers, saved, log):
+    def figure(page, label):
+        return next(metric.value for metric in opened(page).metric if metric.label == label)
+
+    assert figure("", "Expected to leave") == f"{expected_leavers:.0f}"
+    assert figure("Outcomes", "Customers saved") == f"{saved:.0f}"
+    shown = opened("Monitor").table[0].value[::-1]
+    assert list(zip(shown.Result, shown.Left, strict=True)) == log
+
+
 @pytest.mark.usefixtures("local_server")
 def test_eight_weeks(postgres, workspace, monkeypatch):
     monkeypatch.setenv("CHURN_DATABASE_CRM", postgres.url)
@@ -138,32 +172,11 @@ def test_eight_weeks(postgres, workspace, monkeypatch):
         assert written.do_not_contact.tolist() == barred.tolist()
 
         if week == 2:
-            money = "--value 900 --preventable 0.7 --acceptance 1 --cost 1 --capacity 90"
-            lists = f"--out {url} --out-table calls --control-out {url} --control-table controls"
-            churn(*f"worklist --model m --campaign Spring --control 0.4 {money} {lists}".split())
-            called, controls = (
-                list(postgres.select(f"SELECT * FROM {name}").customer_id)
-                for name in ("calls", "controls")
-            )
+            called, controls = start_campaign(postgres, url)
     assert churn(*refresh)["status"] == "unchanged"
     log.append(("unchanged", ""))
 
-    # The agents' sheet says only who was reached: the outcomes came with the weekly feeds.
-    sheet = "SELECT customer_id, true AS contacted FROM calls"
-    measured = churn("outcomes", url, "--query", sheet, "--campaign", "Spring", "--json")
-    left = [table.churned[table.customer_id.isin(group)] for group in (controls, called)]
-    counts = [figure for group in left for figure in (group.sum(), len(group))]
-    effect = left[0].mean() - left[1].mean()
-    assert [measured[key] for key in ("effect", "effect_low", "effect_high")] == pytest.approx(
-        [effect, *confint_proportions_2indep(*counts, method="newcomb")]
-    )
-
-    def figure(page, label):
-        return next(metric.value for metric in opened(page).metric if metric.label == label)
-
-    assert figure("", "Expected to leave") == f"{risk(table)[~table.churned].sum():.0f}"
-    assert figure("Outcomes", "Customers saved") == f"{effect * len(called):.0f}"
-    shown = opened("Monitor").table[0].value[::-1]
-    assert list(zip(shown.Result, shown.Left, strict=True)) == log
+    effect = check_effect(url, table, called, controls)
+    check_pages(risk(table)[~table.churned].sum(), effect * len(called), log)
     files = [path for path in workspace.root.rglob("*") if path.is_file()]
     assert not any(PASSWORD.encode() in path.read_bytes() for path in files)
