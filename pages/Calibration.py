@@ -33,6 +33,11 @@ with st.container(horizontal=True, vertical_alignment="center"):
     ):
         settings = model.summary.settings.with_changes(calibration=method)
         jobs.follow(session, train.submit(session.dataset, model.name, settings, session.actor))
+if model.summary.recalibration:
+    note(
+        "This version was recalibrated. Another calibrator starts again from the training file, "
+        "with that file's churn window."
+    )
 shown = {"Uncalibrated": METHODS[0]}
 if method != "none":
     shown[f"After {method}"] = method

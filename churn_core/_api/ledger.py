@@ -34,7 +34,8 @@ def outcomes(
     from churn_core.workflows.retain.outcomes import summarise
     from churn_core.workspace.campaigns import find
 
-    if absent not in (None, "left", *([] if absent_means_churn else ["stayed", "unknown"])):
+    allowed = ("left",) if absent_means_churn else ("left", "stayed", "unknown")
+    if absent is not None and absent not in allowed:
         raise ChurnError("Say once what absence means: --absent left, stayed or unknown.")
     started, source = find(Workspace.open(), campaign), source_of(file, reading)
     sheet = outcome_sheet.read(source, started, choices_of(reading).read)

@@ -52,8 +52,9 @@ def _barred(session: Session, people: Population) -> dict[int, str]:
 def _search(session: Session) -> tuple[Population, customers.Search]:
     people, key = session.people, session.dataset.id
     names = labels.of(session.dataset)
-    # A history's holdout is an earlier date, when these customers' risks were others.
-    has_cases = session.model.summary.holdout and not session.model.roles.history
+    # A history's holdout is an earlier date, and a recalibrated version's is part of a batch.
+    summary = session.model.summary
+    has_cases = summary.holdout and not (session.model.roles.history or summary.recalibration)
     views = [customers.ACTIVE, *(customers.CASES if has_cases else ())]
     columns = [name for name in session.dataset.roles.features if name in people.table.columns]
     with st.container(horizontal=True, vertical_alignment="center"):
