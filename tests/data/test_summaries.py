@@ -105,6 +105,13 @@ def test_the_shipped_samples_are_the_generators_output(name, module, shape):
     )
 
 
+def test_next_months_sample_is_what_its_generator_makes():
+    table = telecom.next_month(telecom.generate()).table
+    stored = gzip.decompress(demo.NEXT_MONTH.read_bytes()).decode()
+    same = stored == table.to_csv(index=False, lineterminator="\n")
+    assert same
+
+
 @given(st.lists(st.floats(-1e7, 1e7).map(lambda x: round(x, 4)), min_size=1, max_size=60))
 def test_every_figure_lies_within_its_own_bands_label_and_no_other(values):
     banded = bands.band(pd.Series(values, dtype=float), 4)
