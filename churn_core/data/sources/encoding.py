@@ -1,5 +1,7 @@
 """Which encoding a text file is in: chardet's answer, or a question where it is unsure."""
 
+from itertools import chain, filterfalse
+
 import chardet
 
 from churn_core.data.sources.files import TableFile
@@ -31,6 +33,7 @@ _LEAST_CONFIDENCE = 0.02
 
 
 def detect_encoding(source: TableFile) -> str:
+    """chardet's guess, unless it is both faint and unusual."""
     sample = _sample(source)
     guess = chardet.detect(
         sample,
@@ -40,7 +43,7 @@ def detect_encoding(source: TableFile) -> str:
     )
     if guess["encoding"] is None:
         raise ChurnError(f'"{source.name}" is not text. Save it as CSV, xlsx or Parquet.')
-    if guess["confidence"] < _LEAST_CONFIDENCE:
+    if guess["confidence"] < _LEAST_CONFIDENCE and not _is_western(sample, guess["encoding"]):
         raise ChurnError(
             f'"{source.name}" is not UTF-8, and has too little text to tell its encoding from. '
             "Choose the encoding (--encoding), or save it again as CSV UTF-8. Excel writes "
@@ -50,8 +53,20 @@ def detect_encoding(source: TableFile) -> str:
 
 
 def _sample(source: TableFile) -> bytes:
-    """The first part of the file that is not plain ASCII, which says nothing, or else its start."""
+    """The first lines that are not plain ASCII, which would only drown them, or else the start."""
     with source.open() as stream:
         parts = iter(lambda: stream.read(_SAMPLE_BYTES) + stream.readline(_SAMPLE_BYTES), b"")
-        start = next(parts, b"")
-        return next((p for p in parts if not p.isascii()), start) if start.isascii() else start
+        start, sample = next(parts, b""), b""
+        # UTF-16 has zero bytes, and cannot be cut into lines before it is decoded.
+        if b"\0" in start:
+            return start
+        for part in filterfalse(bytes.isascii, chain([start], parts)):
+            sample += b"".join(filterfalse(bytes.isascii, part.splitlines(keepends=True)))
+            if len(sample) >= _SAMPLE_BYTES:
+                break
+        return sample or start
+
+
+def _is_western(sample: bytes, encoding: str) -> bool:
+    """Whether the guess gives the same text as cp1252, by far the commonest code page."""
+    return sample.decode(encoding, "replace") == sample.decode("cp1252", "replace")

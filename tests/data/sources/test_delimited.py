@@ -90,8 +90,27 @@ def test_bad_files_get_a_message_with_the_cause(save, content, name, cause):
         read(save(content, name))
 
 
+@pytest.mark.parametrize("every", [1, 100])
+@pytest.mark.parametrize(
+    ("city", "encoding"),
+    [
+        ("München", "cp1252"),
+        ("San José", "cp1252"),
+        ("São Paulo", "cp1252"),
+        ("Москва", "cp1251"),
+        ("San José", "utf-16"),
+        ("San José", "utf-16-le"),
+    ],
+)
+def test_a_few_accents_need_no_question(save, city, encoding, every):
+    cities = ["London" if number % every else city for number in range(300)]
+    rows = "".join(f"C{number},{name},{number}.5\n" for number, name in enumerate(cities))
+    assert list(read(save(f"id,city,fee\n{rows}".encode(encoding))).table.city) == cities
+
+
 def test_an_unsure_encoding_is_a_question(save):
-    path = save(("id;fee\n" + "".join(f"C{i};{i},5 €\n" for i in range(300))).encode("cp1252"))
+    rows = "".join(f"C{i};{i},5 €;España\n" for i in range(300))
+    path = save(f"id;fee;country\n{rows}".encode("cp1252"))
     with pytest.raises(ChurnError, match="Choose the encoding"):
         read(path)
     assert read(path, encoding="cp1252").table.fee[2] == 2.5
