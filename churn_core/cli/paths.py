@@ -8,10 +8,10 @@ from typing import Any
 from churn_core.data.databases.address import is_url
 from churn_core.workspace.outputs import TABLES, check_output
 
-# What a command's output may end in, unless it is a table. None marks a folder.
+# What a command's output may end in, unless it is a table. None marks a folder, or a backup.
 _FORMATS = {
     "report": (".html", ".htm", ".pptx"),
-    "backup": (".zip",),
+    "backup": None,
     "study": None,
     "reproduce": None,
 }

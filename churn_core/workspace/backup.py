@@ -41,6 +41,13 @@ def write(workspace: Workspace, stream: IO[bytes]) -> None:
         raise ChurnError("Something was purged while the backup was being made. Make it again.")
 
 
+def is_backup(path: Path) -> bool:
+    """Whether a file is a zip with a catalogue in it."""
+    with suppress(OSError, *_UNREADABLE), zipfile.ZipFile(path) as archive:
+        return CATALOGUE in archive.namelist()
+    return False
+
+
 def restore(backup: Path, root: Path) -> Workspace:
     """Into a new or empty folder only, so that nothing is ever overwritten."""
     backup, root = backup.expanduser(), root.expanduser()

@@ -19,6 +19,7 @@ def refusal(command):
         "score week.csv --model m --out week.csv",
         "score week.csv --model m --out folder/../week.csv",
         "score week.csv --model m --out link.csv",
+        "backup week.csv",
         "score week.csv --model m --out=~/week.csv",
         "score other.csv --also week.csv --model m --out week.csv",
         f"worklist --model m --file week.csv --out week.csv {MONEY}",
@@ -41,8 +42,12 @@ def test_no_output_overwrites_an_input_or_another_output(command, save, tmp_path
         ("score week.csv --model m --out scores.json", ".csv, .parquet or .xlsx"),
         (f"worklist --model m --out list {MONEY}", ".csv, .parquet or .xlsx"),
         ("report --model m --out report.pdf", ".html, .htm or .pptx"),
-        ("backup customers.csv", ".zip"),
     ],
 )
 def test_an_unknown_extension_is_refused_before_any_work(command, remedy):
     assert refusal(command).endswith(f"End it in {remedy}.")
+
+
+def test_a_backup_may_have_any_name_and_replace_the_last(tmp_path):
+    command = ["backup", str(tmp_path / "nightly.bak")]
+    assert [CliRunner().invoke(cli, command).exit_code for _ in range(2)] == [0, 0]

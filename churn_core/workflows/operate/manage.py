@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import Field
 
 from churn_core._types import Value
+from churn_core.errors import ChurnError
 from churn_core.workflows.actor import Actor, Right
 from churn_core.workspace import backup
 from churn_core.workspace.drafts import atomic
@@ -32,8 +33,13 @@ def save_settings(
 
 
 def back_up(workspace: Workspace, out: Path, actor: Actor) -> None:
-    """Write the whole workspace to a zip file."""
+    """Write the whole workspace to a zip file of any name, but never over another kind of file."""
     actor.require(Right.ADMINISTER)
+    if out.is_dir():
+        raise ChurnError(f'"{out}" is a folder. Name a file to write.')
+    holds_data = out.is_file() and out.stat().st_size > 0
+    if holds_data and out.suffix.lower() != ".zip" and not backup.is_backup(out):
+        raise ChurnError(f'"{out}" exists and is not a backup. Give the backup a name of its own.')
     with atomic(out) as draft, draft.open("wb") as stream:
         backup.write(workspace, stream)
     workspace.log(actor.name, f"Backed up the workspace to {out.name}")
