@@ -69,7 +69,10 @@ class ColumnRates:
         gap = self.rate - self.rest_rate
         # A two-proportion z-test, multiplied out so that an empty group divides nothing.
         beyond_chance = gap**2 * total * share * (1 - share) > _LEAST_Z**2 * overall * (1 - overall)
-        material = np.abs(gap) > (_LEAST_RATIO - 1) * np.minimum(self.rate, self.rest_rate)
+        rates = np.array([self.rate, self.rest_rate])
+        # Where most customers leave, it is the share who stay that can differ by a tenth.
+        rarer = rates if overall <= 0.5 else 1 - rates
+        material = np.abs(gap) > (_LEAST_RATIO - 1) * rarer.min(axis=0)
         telling = (self.customers >= _FEWEST_CUSTOMERS) & (share < _TYPICAL_SHARE)
         return np.where(beyond_chance & material & telling, np.sign(gap), 0).astype(np.int8)
 

@@ -95,3 +95,10 @@ def test_a_value_is_set_beside_the_customers_usual_one():
     listed = reasons.table(X, np.tile([1, 0], (3, 1)), 1).reason_1
     assert list(listed) == [reasons.sentence(0, x) for x in X]
     assert [text.split(";")[0].split(": ")[1] for text in listed] == ["74, usually 21", "74", "74"]
+
+
+def test_there_are_reasons_where_nearly_everyone_leaves():
+    plan = np.arange(6000) % 2
+    left = np.arange(6000) // 2 % 100 < np.where(plan == 0, 93, 87)
+    rates = PastRates.of(Schema(features=SCHEMA.features[1:2], roles=Roles()), plan[:, None], left)
+    assert rates.sides(np.array([[0.0], [1.0]])).ravel().tolist() == [1, -1]
