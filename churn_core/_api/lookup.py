@@ -7,6 +7,7 @@ from churn_core._api.inputs import (
     Input,
     batch_source_of,
 )
+from churn_core.errors import ChurnError
 from churn_core.workspace.store import Workspace
 
 if TYPE_CHECKING:
@@ -14,11 +15,27 @@ if TYPE_CHECKING:
     from churn_core.workspace.models import StoredModel
 
 
+def find_model(name: str) -> "StoredModel":
+    """The churn model that ``name`` means. An uplift model's name gets an error that says so."""
+    from churn_core.workspace import models
+
+    workspace = Workspace.open()
+    if not models.exists(workspace, name):
+        from churn_core.workspace import uplift
+
+        if uplift.lookup(workspace, name):
+            raise ChurnError(
+                f'"{name}" is an uplift model, for `churn score` and `churn worklist --uplift`. '
+                "Here --model takes a churn model, from `churn train`."
+            )
+    return models.find(workspace, name)
+
+
 def open_model(name: str) -> "StoredModel":
     """The version that ``name`` means, ready to score, with its warnings logged. Writes nothing."""
     from churn_core.workspace import models
 
-    stored = models.find(Workspace.open(), name)
+    stored = find_model(name)
     if not stored.loadable:
         from churn_core.workflows.build import refit
 

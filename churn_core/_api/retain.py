@@ -116,9 +116,19 @@ def _worth(dataset: "Dataset", value: float | None, column: str | None) -> dict[
 
     if value is not None:
         return {"figure": value}
+    monthly = monthly_column(dataset.roles)
+    # `churn score` gives a history these two columns, so they are natural ones to name.
+    if dataset.roles.history and column not in dataset.roles.features:
+        if column == "expected_spend":
+            raise ChurnError(
+                '"expected_spend" already allows for the risk of leaving, which the worklist would '
+                "count twice. Use --value-column lifetime_value, the value if the customer stays."
+            )
+        if column == "lifetime_value":
+            column = None
     if column is not None:
         return {"source": "column", "column": column}
-    if (monthly := monthly_column(dataset.roles)) is None:
+    if monthly is None:
         raise ChurnError(f"The data has no money column to work out a value from. {_ONE_VALUE}")
     terms = saved_assumptions(dataset).valuation
     log.info("Values are lifetime values if the customer stays, at %s.", terms.describe())

@@ -5,16 +5,15 @@ from typing import Any
 
 from churn_core._api.feedback import log, show_progress, warn
 from churn_core._api.inputs import File, Input, as_tuple, batch_source_of, choices_of
-from churn_core._api.lookup import open_model
+from churn_core._api.lookup import find_model, open_model
 from churn_core._api.outputs import named_by
 from churn_core._types import user_input
 from churn_core.errors import ChurnError
 from churn_core.workflows.actor import Actor
 from churn_core.workflows.operate import refresh as routines
 from churn_core.workflows.operate.score import BatchSource
-from churn_core.workspace import connections, models, runs, sources
+from churn_core.workspace import connections, runs, sources
 from churn_core.workspace.datasets import Dataset
-from churn_core.workspace.store import Workspace
 
 _NOT_REPORTED = {"started", "author", "every_days", "batch", "written", "challenge"}
 
@@ -41,7 +40,7 @@ def refresh(
     ``status`` is ``updated``, ``unchanged`` or, for a broken feed, ``rejected``: then ``findings``
     say why, and nothing has changed. A ``dry_run`` changes nothing either, and lists ``changes``.
     """
-    dataset, actor = models.find(Workspace.open(), model).dataset, Actor.local()
+    dataset, actor = find_model(model).dataset, Actor.local()
     with user_input(), runs.alone(dataset):
         feed = _saved(dataset, reading) if file is None else batch_source_of(file, reading)
         routine = routines.Routine(

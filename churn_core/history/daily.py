@@ -26,3 +26,11 @@ def of_log(log: Log, layout: Layout) -> pd.DataFrame:
     select = ", ".join(f"{sql} AS figure_{number}" for number, sql in enumerate(figures.values()))
     table = log.query(f"SELECT {select} FROM log GROUP BY day")
     return table.rename_columns(list(figures)).to_pandas().set_index("day").sort_index()
+
+
+def counts(log: Log, relation: str) -> pd.DataFrame:
+    """By day number: the ``rows`` and ``customers`` of any relation."""
+    table = log.query(f"""
+        SELECT day, COUNT(*) AS lines, COUNT(DISTINCT customer) AS customers
+        FROM {relation} GROUP BY day""")
+    return table.to_pandas().rename(columns={"lines": "rows"}).set_index("day").sort_index()

@@ -41,6 +41,8 @@ def prepare_source(source: Source, choices: Choices) -> Prepared:
         _check_names(source, prepared, choices)
         return prepared
     raw = reader.head if reader and is_read_whole(source) else source.read(choices.read)
+    for name in filter(None, (choices.history.amount, choices.history.quantity)):
+        require(name, raw.cells.column_names)
     return _with_hint(prepare(raw, choices))
 
 

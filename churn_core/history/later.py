@@ -17,7 +17,16 @@ from churn_core.data.sources import Source
 from churn_core.data.sources.raw import Files
 from churn_core.data.wording import count, quoted
 from churn_core.errors import ChurnError
-from churn_core.history import canonical, columns, definition, examples, merge, periods, related
+from churn_core.history import (
+    canonical,
+    columns,
+    daily,
+    definition,
+    examples,
+    merge,
+    periods,
+    related,
+)
 from churn_core.history.log import Log, LogFiles
 from churn_core.history.periods import day_number, from_day_number
 from churn_core.history.remote import DRAFT, MustMove, RemoteLog, placement
@@ -36,6 +45,8 @@ class Later:
     findings: tuple[Finding, ...] = ()
     # The export's own last day, which is before ``as_of`` if the stored log goes further.
     export_ends: date | None = None
+    # The export's own ``rows`` and ``customers`` by day, if it was read to extend the stored log.
+    export_days: pd.DataFrame | None = None
 
     @cached_property
     def active(self) -> pd.DataFrame:
@@ -130,6 +141,7 @@ def _read(
     findings = list(canonical.write_draft(reader, history.log, history.period_days, log).findings)
     last = export_ends = definition.last_day(log, DRAFT, history.shape, as_of)
     rows = f"FROM {DRAFT}"
+    export_days = daily.counts(log, DRAFT).loc[: day_number(last)] if extend else None
     if isinstance(log, RemoteLog):
         if extend and isinstance(stored.log, LogFiles) and not _is_whole(log, history):
             raise MustMove("it has only the later part of the stored history")
@@ -146,7 +158,7 @@ def _read(
     findings += _coverage(history, log, last, day)
     if history.shape == "snapshots":
         day = last
-    return Later(history, log, day, tuple(findings), export_ends)
+    return Later(history, log, day, tuple(findings), export_ends, export_days)
 
 
 def _is_whole(log: Log, history: History) -> bool:

@@ -50,12 +50,12 @@ def share_known(before: CustomerList, now: CustomerList) -> float:
     return float((IdIndex(before.ids).find(listed) >= 0).mean()) if len(listed) else 1.0
 
 
-def cut_short(before: CustomerList, now: CustomerList) -> list[Finding]:
+def cut_short(before: CustomerList, now: CustomerList, most: float = MOST_MISSING) -> list[Finding]:
     """More active customers are missing than leave in a week, and no others take their place."""
     were = before.ids[before.active].dropna()
     missing = int((IdIndex(now.ids).find(were) < 0).sum())
     added = int((IdIndex(before.ids).find(now.ids.dropna().drop_duplicates()) < 0).sum())
-    if missing - added <= MOST_MISSING * len(were):
+    if missing - added <= most * len(were):
         return []
     return [
         cut_short_because(f"{missing:,} of the {count(len(were), 'active customer')} are missing")
@@ -82,13 +82,18 @@ def stale(before: CustomerList, now: CustomerList) -> list[Finding]:
     # The latest event may have been that of a customer who has since been removed.
     if was and last and last < was - _DATE_SLACK:
         return [stale_because(f"its latest date is {last}, and the last one's was {was}")]
+    return younger(before, now)
+
+
+def younger(before: CustomerList, now: CustomerList) -> list[Finding]:
+    """Many customers' tenure has fallen, and next to nobody's has grown."""
     if now.tenure in now.table and now.tenure in before.table:
         rows = IdIndex(before.ids).find(now.ids[now.active])
         earlier = before.table[now.tenure].to_numpy()[rows[rows >= 0]]
         change = now.table[now.tenure].to_numpy()[now.active][rows >= 0] - earlier
         if (change < 0).sum() > 0.1 * len(change) and (change > 0).sum() < 0.01 * len(change):
-            younger = count((change < 0).sum(), "customer")
-            return [stale_because(f'"{now.tenure}" has gone back for {younger}')]
+            customers = count((change < 0).sum(), "customer")
+            return [stale_because(f'"{now.tenure}" has gone back for {customers}')]
     return []
 
 

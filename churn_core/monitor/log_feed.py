@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from churn_core.data.findings import Finding, found
+from churn_core.data.options import Shape
 from churn_core.data.wording import count
 from churn_core.history.daily import FILLED, TOTAL
 from churn_core.history.periods import from_day_number
@@ -11,6 +12,8 @@ from churn_core.monitor.feed import cut_short_because, doubled_because
 
 _LEAST_KEPT, _LEAST_USUAL, _DOUBLED, _RESCALED = 0.8, 0.6, 1.7, 8
 _PAST_DAYS, _USUAL_WEEKS, _FEWEST_ROWS = 365, 4, 20
+# An export with a smaller share of the subscriptions is taken to list only those that changed.
+_MOST_CHANGED = 0.2
 
 
 def objections(before: pd.DataFrame, now: pd.DataFrame, events: bool) -> list[Finding]:
@@ -26,11 +29,33 @@ def objections(before: pd.DataFrame, now: pd.DataFrame, events: bool) -> list[Fi
     return list({(finding.code, finding.column): finding for finding in findings}.values())
 
 
+def export_objections(before: pd.DataFrame, export: pd.DataFrame, shape: Shape) -> list[Finding]:
+    """What only the export itself shows, as adding it to the stored log would hide it."""
+    if export.empty:
+        return []
+    rows, pairs = int(export.rows.sum()), int(export.customers.sum())
+    if shape == "snapshots" and rows >= _DOUBLED * pairs:
+        return [doubled_because(f"it has {rows / pairs:.1f} rows for each customer and period")]
+    # An export may begin in the middle of a day.
+    first, last = export.index[0] + 1, before.index[-1]
+    had, has = (int(days.loc[first:last].rows.sum()) for days in (before, export))
+    if shape == "subscriptions" and has < _MOST_CHANGED * had:
+        return []
+    if shape != "subscriptions" and export.index[-1] > last:
+        # With new days, it is their pace and their customers that count.
+        return []
+    return [cut_short_because(_rows_against(has, had))] if has < _LEAST_KEPT * had else []
+
+
+def _rows_against(has: int, had: int) -> str:
+    return f"it has {count(has, 'row')} for days that had {had:,} last time"
+
+
 def _past_changed(before: pd.DataFrame, past: pd.DataFrame) -> list[Finding]:
     had, has = int(before.rows.sum()), int(past.rows.sum())
     if _LEAST_KEPT * had <= has < _DOUBLED * had:
         return []
-    cause = f"it has {count(has, 'row')} for days that had {had:,} last time"
+    cause = _rows_against(has, had)
     return [cut_short_because(cause) if has < had else doubled_because(cause)]
 
 

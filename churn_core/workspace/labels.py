@@ -9,7 +9,8 @@ def of(dataset: Dataset) -> Labels:
     """What every page and export calls this dataset's columns."""
     edited = {header: Label.model_validate(label) for header, label in _edits(dataset).items()}
     currency = dataset.workspace.setting("preferences", {}).get("currency", "$")
-    return Labels(columns=proposed(dataset) | edited, currency=currency)
+    ceilings = dataset.roles.history.ceilings if dataset.roles.history else {}
+    return Labels(columns=proposed(dataset) | edited, currency=currency, ceilings=ceilings)
 
 
 def proposed(dataset: Dataset) -> dict[str, Label]:

@@ -55,10 +55,14 @@ def mid_sentence(name: str) -> str:
 
 
 class Labels(Value):
-    """The labels of a dataset by header. A column without one goes by its header."""
+    """The labels of a dataset by header. A column without one goes by its header.
+
+    ``ceilings`` are the values at which columns stop counting.
+    """
 
     columns: dict[str, Label] = Field(default_factory=dict)
     currency: str = ""
+    ceilings: dict[str, int] = Field(default_factory=dict)
 
     def __getitem__(self, column: str) -> Label:
         return self.columns.get(column) or Label.model_construct(name=column)
@@ -89,6 +93,12 @@ class Labels(Value):
         singular = text == "1" and label.unit in _COUNTED_UNITS
         return f"{text} {label.unit[:-1] if singular else label.unit}"
 
+    def reading(self, column: str, value: Any) -> str:
+        """One customer's cell, which at the column's ceiling is "365 or more"."""
+        shown = self.value(column, value)
+        at_ceiling = column in self.ceilings and value >= self.ceilings[column]
+        return f"{shown} or more" if at_ceiling else shown
+
     def span(self, column: str, low: Any, high: Any) -> str:
         """A range with both its ends: "4 to 12 months", "$20 to $35.50"."""
         first, last = self.value(column, low), self.value(column, high)
@@ -103,7 +113,7 @@ class Labels(Value):
             return label.yes if answer else label.no
         if pd.isna(value):
             return f"{label.name} not recorded"
-        shown = self.value(column, value)
+        shown = self.reading(column, value)
         if isinstance(value, str):
             return f"{label.name} is {shown}"
         if (counted := _COUNTED_THING.fullmatch(label.name)) and not label.unit:

@@ -45,6 +45,11 @@ class Layout(Value):
     columns: tuple[Column, ...] = ()
     formats: dict[str, Format] = Field(default_factory=dict)
 
+    @property
+    def event(self) -> str:
+        """What one day of activity is called."""
+        return "order" if self.amount or self.quantity else "visit"
+
     def of_kind(self, *kinds: str) -> list[Column]:
         return [column for column in self.columns if column.kind in kinds]
 
@@ -88,6 +93,13 @@ class History(Value):
         """Equal for histories whose features of the same name mean the same."""
         parts = self.log.model_dump_json(exclude={"name", "columns", "formats"})
         return f"{self.shape} {self.window_days} {self.active_days} {parts}"
+
+    @property
+    def ceilings(self) -> dict[str, int]:
+        """The features that stop counting, lest they grow with the calendar, and where."""
+        if self.shape != "events":
+            return {}
+        return {f"Days since first {self.log.event}": max(365, 4 * self.window_days)}
 
     @property
     def window_periods(self) -> int:

@@ -15,8 +15,7 @@ MONTHLY_SPEND = "Spend a month"
 
 
 def noun(history: History) -> str:
-    """What one day of activity is called."""
-    return "order" if history.log.amount or history.log.quantity else "visit"
+    return history.log.event
 
 
 def recency_name(history: History) -> str:
@@ -80,7 +79,7 @@ def _rhythm(history: History) -> list[Feature]:
             f"Unevenness of the gaps between {order}s",
             sql.when("COUNT(r.gap) > 1", ratio(spread, _USUAL_GAP)),
         ),
-        Feature(f"Days since first {order}", f"LEAST({_AGE}, {max(365, 4 * window)})"),
+        *(Feature(name, f"LEAST({_AGE}, {days})") for name, days in history.ceilings.items()),
     ]
 
 

@@ -1,5 +1,7 @@
 """Who would leave and join with a new customer list, and whether it looks like a slip."""
 
+from datetime import date
+
 import pandas as pd
 
 from churn_core.data.wording import count, quoted
@@ -57,7 +59,7 @@ def questions(placement: Placement, lists: list[Batch]) -> tuple[str, ...]:
     doubts = history_batches.questions(before, after)
     # In a log of events, customers lapse without any row going missing.
     lapsing = after.roles.history is not None and after.roles.history.shape == "events"
-    if absent > MOST_MISSING * len(were) and not lapsing:
+    if absent > most_missing(before, after.as_of) * len(were) and not lapsing:
         doubts.append(
             f"{absent:,} of the {count(len(were), 'active customer')} are missing from this file. "
             "Is it only a part of the list?"
@@ -78,6 +80,15 @@ def questions(placement: Placement, lists: list[Batch]) -> tuple[str, ...]:
             "Do you mean to go back?"
         )
     return tuple(doubts)
+
+
+def most_missing(before: Population, day: date | None) -> float:
+    """The share of the active customers who may be gone by ``day``: more, over many periods."""
+    history = before.roles.history
+    if not (history and before.as_of and day):
+        return MOST_MISSING
+    periods = max(1, round((day - before.as_of).days / (history.period_days or 30)))
+    return 1 - (1 - MOST_MISSING) ** periods
 
 
 def _gone(were: pd.Series, after: Population) -> tuple[int, int]:

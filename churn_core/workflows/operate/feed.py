@@ -15,7 +15,8 @@ from churn_core.history.periods import from_day_number
 from churn_core.monitor import feed as checks
 from churn_core.monitor import log_feed
 from churn_core.monitor.feed import CustomerList
-from churn_core.workflows.operate import batch_upload, history_batches
+from churn_core.workflows.operate import batch_sequence, batch_upload, history_batches
+from churn_core.workflows.operate.batch_turnover import most_missing
 from churn_core.workflows.operate.batch_upload import Preview, Weekly
 from churn_core.workflows.operate.score import BatchSource, depends_on_date
 from churn_core.workflows.population import Population
@@ -77,10 +78,18 @@ class Feed:
         return checks.share_known(*self._lists) < 0.5
 
     @cached_property
+    def _previous(self) -> Population:
+        """The list to judge against: the current one, unless this feed puts that slip right."""
+        stored, current = self.current.stored, self.current.batch
+        if current is None or not current.summary.questioned:
+            return self.current
+        return batch_sequence.place(stored, batches.lists(stored.dataset), self.batch).before
+
+    @cached_property
     def _lists(self) -> tuple[CustomerList, CustomerList]:
         before, now = (
             CustomerList(people.table, people.ids, people.active, people.roles.tenure)
-            for people in (self.current, Population(self.current.stored, self.batch))
+            for people in (self._previous, Population(self.current.stored, self.batch))
         )
         return before, now
 
@@ -90,8 +99,9 @@ class Feed:
         if self.is_first_of_its_kind:
             return findings
         findings += checks.cut_short(before, now)
-        if self.current.batch is None:
-            return findings
+        if self._previous.batch is None:
+            # A training file may well have later dates: those of the leaving.
+            return findings + checks.younger(before, now)
         findings += checks.swollen(before, now) + self._outcome_gone_blank()
         earlier = batches.lists(self.current.stored.dataset)[:-1]
         if again := next(filter(self._repeats, earlier), None):
@@ -115,16 +125,21 @@ class Feed:
         if later.export_ends and later.export_ends < last:
             cause = f"it ends on {later.export_ends}, and the last one ended on {last}"
             return [checks.stale_because(cause)]
-        now = daily.of_log(later.log, layout)
-        findings = log_feed.objections(before, now, later.history.shape == "events")
-        return findings or checks.cut_short(*self._lists)
+        shape = later.history.shape
+        findings = log_feed.objections(before, daily.of_log(later.log, layout), shape == "events")
+        if not findings and later.export_days is not None:
+            findings = log_feed.export_objections(before, later.export_days, shape)
+        # In a log of events, customers lapse without any row going missing.
+        if findings or shape == "events":
+            return findings
+        return checks.cut_short(*self._lists, most_missing(self.current, later.as_of))
 
     def _outcome_gone_blank(self) -> list[Finding]:
         """Those who have left, and are still listed, would be taken for active again."""
         target, (before, now) = self.current.roles.target, self._lists
         if target not in now.table or now.table[target].notna().any():
             return []
-        if not before.ids[self.current.labels == 1].isin(now.ids).any():
+        if not before.ids[self._previous.labels == 1].isin(now.ids).any():
             return []
         message = f'"{target}" has gone blank, so nobody would count as having left. Check it.'
         return [found("column_blank", "error", message, target)]

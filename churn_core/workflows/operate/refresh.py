@@ -159,7 +159,8 @@ class _Output:
             return
         barred = contact.Rule.now(self._dataset).reasons(self._table.iloc[:, 0])
         table = contact.marked(self._table, barred, self._left)
-        digest = datasets.digest(str(out), str(fingerprint(table)), *table.columns)
+        # The last bits of a score depend on the order of the rows.
+        digest = datasets.digest(str(out), str(fingerprint(table.round(9))), *table.columns)
         if digest != self.written or not out.exists():
             self._scores.write([table], out, self._routine.feed.source)
             self.written = digest

@@ -160,7 +160,7 @@ class Cards:
         return pd.DataFrame(
             {
                 "Detail": labels.name(name),
-                "Value": labels.value(name, value),
+                "Value": labels.reading(name, value),
                 "Typical": typical.get(name, ""),
                 "In the model": name in typical,
             }

@@ -72,6 +72,19 @@ def test_a_broken_feed_changes_nothing_unless_forced(small, refresh, out, broken
     assert len(pd.read_csv(out)) == len(broken)
 
 
+def test_the_whole_list_repairs_a_part_that_was_forced_through(small, refresh):
+    refresh(week(number=1))
+    refresh(week(number=2)[:40], force=True)
+    assert refresh(week(number=2))["status"] == "updated"
+    assert active(small) == set(ACTIVE[ID])
+
+
+def test_a_first_feed_older_than_the_training_file_is_stale(refresh):
+    churn_core.train(customers().rename(columns={"months": "tenure"}), name="t", learner="lr")
+    result = refresh(ACTIVE.assign(tenure=ACTIVE.months - 1), model="t")
+    assert (result["status"], result["findings"][0]["code"]) == ("rejected", "feed_stale")
+
+
 def test_a_first_feed_of_other_customers_marks_nobody_as_left(refresh):
     result = refresh(week()[:60].assign(customer_id=lambda own: own[ID] + "b"))
     assert (result["status"], result["left"]) == ("updated", 0)

@@ -7,7 +7,7 @@ import pytest
 
 import churn_core
 from churn_core.data.samples import shop
-from churn_core.workspace import batches, models
+from churn_core.workspace import batches, labels, models
 from churn_core.workspace.store import Workspace
 
 ORDERS = shop.generate(300).query("order_date >= '2024-10-01'").assign(rep="Ann")
@@ -54,6 +54,7 @@ def test_an_overlapping_export_scores_as_the_whole_log_does(model, tmp_path):
         (pd.concat([until(1)] * 2), "feed_doubled"),
         (pd.concat([until(1, 0)] * 2), "feed_doubled"),
         (until(2, 0).query("customer_id < 'C10060'"), "feed_cut_short"),
+        (until(0).sort_values("order_date")[::-2], "feed_cut_short"),
         (changed(1, unit_price=None), "column_blank"),
         (changed(1, unit_price=lambda own: own.unit_price * 100), "column_rescaled"),
     ],
@@ -62,6 +63,44 @@ def test_a_broken_log_is_rejected(model, broken, code):
     result = churn_core.refresh(broken, model="m")
     assert (result["status"], result["findings"][0]["code"]) == ("rejected", code)
     assert batches.lists(model.dataset) == []
+
+
+def test_customers_who_lapse_over_months_are_not_missing_rows(model):
+    result = churn_core.refresh(until(26), model="m", challenger=False)
+    assert result["status"] == "updated"
+
+
+def test_a_capped_age_does_not_read_as_exact(model):
+    name, words = "Days since first order", labels.of(model.dataset)
+    assert name in model.summary.features
+    assert [words.statement(name, days) for days in (364.0, 365.0)] == [
+        f"{name}: 364",
+        f"{name}: 365 or more",
+    ]
+
+
+def test_a_worklist_takes_the_lifetime_value_that_scoring_names(model):
+    terms = {"model": "m", "preventable": 0.5, "acceptance": 0.5, "cost": 0, "capacity": 5}
+    named, _ = churn_core.worklist(value_column="lifetime_value", **terms)
+    pd.testing.assert_frame_equal(named, churn_core.worklist(**terms)[0])
+    with pytest.raises(churn_core.ChurnError, match="count twice"):
+        churn_core.worklist(value_column="expected_spend", **terms)
+
+
+def test_snapshots_may_skip_months_but_not_be_doubled():
+    def until_month(last):
+        rows = [
+            (f"C{number}", f"{month:%Y-%m-%d}", number % 7 + age, int(age == number % 13))
+            for number in range(600)
+            for age, month in enumerate(months[number % 20 : last][: number % 13 + 1])
+        ]
+        return pd.DataFrame(rows, columns=["customer_id", "month", "calls", "churned"])
+
+    months = pd.date_range("2023-01-01", periods=20, freq="MS")
+    churn_core.train(until_month(14), name="s", learner="lr")
+    doubled = churn_core.refresh(pd.concat([until_month(14)] * 2), model="s")
+    assert (doubled["status"], doubled["findings"][0]["code"]) == ("rejected", "feed_doubled")
+    assert churn_core.refresh(until_month(19), model="s", challenger=False)["status"] == "updated"
 
 
 def test_a_growing_table_is_refreshed_and_challenged_where_it_is(postgres, monkeypatch):

@@ -24,6 +24,8 @@ def two_offers(rows=2400):
 
 def test_an_experiment_chooses_each_customers_offer(small, tmp_path, monkeypatch):
     result = churn_core.learn_uplift(two_offers(), name="u", arm="arm", control="none")
+    with pytest.raises(ChurnError, match='"u" is an uplift model'):
+        churn_core.drift(two_offers(), model="u")
     assert result["targeting_helps"]
     assert all(arm["effect_low"] < 0.2 < arm["effect_high"] for arm in result["arms"])
 
