@@ -125,6 +125,7 @@ def arrange(files: Files) -> Source:
 
 
 def _recognise(reader: Reader, choices: Choices) -> Recognised | None:
+    """``None`` if the table is no history, and the user has not said that it is one."""
     name, asked = reader.source.name, recognise.asked_for(choices)
     customer = recognise.customer_column(reader.head.cells, choices)
     if customer and (asked or _may_be_history(reader, customer)):

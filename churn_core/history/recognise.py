@@ -215,6 +215,7 @@ class _Guess:
         return bool(last[filled].mean() > 0.95 and filled[~last].mean() < 0.01)
 
     def _promise(self, name: str) -> tuple[bool, bool, bool]:
+        """A sort key for the event date: it repeats, is no end date, is named as happening."""
         later = says(f"{words.AFTERWARDS}|{words.END}", name)
         return self.repeats[name] >= _REPEATS, not later, says(words.HAPPENED, name)
 

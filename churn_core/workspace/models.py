@@ -143,6 +143,7 @@ class StoredModel:
 
     @cached_property
     def model(self) -> ChurnModel:
+        """The fitted members. Raises ``Unloadable`` if a library no longer reads its file."""
         try:
             return load_model(self.folder, self.spec)
         except ChurnError:
@@ -223,6 +224,7 @@ def in_use(workspace: Workspace, name: str) -> StoredModel | None:
 
 
 def is_in_use(stored: StoredModel) -> bool:
+    """Whether its bare name means this version, because it was put in use."""
     row = _meant_by(stored.workspace, stored.name)
     return bool(row and row["promoted"] and row["id"] == stored.id)
 
@@ -240,6 +242,7 @@ def of_dataset(dataset: Dataset) -> list[StoredModel]:
 
 
 def everything(workspace: Workspace) -> list[StoredModel]:
+    """Every version of every model that is not in the trash."""
     return [
         m for key in datasets.names(workspace) for m in of_dataset(datasets.load(workspace, key))
     ]

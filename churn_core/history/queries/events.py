@@ -40,6 +40,7 @@ def half_lives(history: History) -> dict[str, int]:
 
 
 def plan(history: History, buckets: int) -> Plan:
+    """The SQL for a log's examples and features, for customers in the first ``buckets``."""
     numbers = history.log.of_kind("number")
     sums = "".join(f", {total(c.slot)} AS {c.slot}" for c in numbers)
     relations = {
@@ -62,6 +63,7 @@ def plan(history: History, buckets: int) -> Plan:
 
 
 def _rhythm(history: History) -> list[Feature]:
+    """Days since the last order, and how that compares with the customer's own gaps."""
     order, window = noun(history), history.window_days
     usual = f"Usual days between {order}s"
     spread = (
@@ -84,6 +86,7 @@ def _rhythm(history: History) -> list[Feature]:
 
 
 def _frequency(history: History) -> list[Feature]:
+    """Orders over four look-backs and with fading weights, their rate and its change."""
     orders, window = f"{noun(history).capitalize()}s", history.window_days
     features = [
         Feature(count_name(history, days), count_if(within(days)))
@@ -104,6 +107,7 @@ def _frequency(history: History) -> list[Feature]:
 
 
 def _size(history: History) -> list[Feature]:
+    """What the usual order holds and, in a log with amounts, what the customer spends."""
     order, window = noun(history), history.window_days
     features = [Feature(f"Lines in the usual {order}", ratio("SUM(r.line_count)", "COUNT(*)"))]
     features += [
@@ -129,6 +133,7 @@ def _size(history: History) -> list[Feature]:
 
 
 def _returns(history: History) -> list[Block]:
+    """Days with a return, and refunds, over two windows; nothing for a log without any."""
     if not history.has_returns:
         return []
     days = 2 * history.window_days

@@ -39,6 +39,7 @@ class Feed:
 
     @cached_property
     def repeats_current(self) -> bool:
+        """Whether it has the current list's rows, in any order, and names no other as-of date."""
         current = self.current.batch
         if current is None or self.source.as_of not in (None, current.summary.as_of):
             return False
@@ -94,6 +95,7 @@ class Feed:
         return before, now
 
     def _of_list(self) -> list[Finding]:
+        """What is wrong with its rows: doubled, cut short, or older than the current list."""
         before, now = self._lists
         findings = checks.repeated(before, now)
         if self.is_first_of_its_kind:
@@ -119,6 +121,7 @@ class Feed:
         return [finding.with_changes(severity="error") for finding in changes]
 
     def _of_log(self, later: "Later") -> list[Finding]:
+        """What is wrong with a history's export, judged by its rows on each day."""
         layout = later.history.log
         before = daily.of_log(log_of(self.current), layout)
         last = from_day_number(before.index[-1])

@@ -50,13 +50,16 @@ class Worklist:
 
     @property
     def gain(self) -> Array:
+        """The value that each contact is expected to keep, before its cost."""
         return self.chosen.net + self.chosen.costs
 
     @property
     def expected_saves(self) -> float:
+        """The number of customers whom the whole list is expected to keep."""
         return float(self.falls.sum())
 
     def table(self, layout: Layout, part: slice = slice(None)) -> pd.DataFrame:
+        """A ``part`` of the list as it is exported, with contact columns, reasons and agents."""
         people, rows = self.people, self.rows[part]
         offered = [Rule(name="Best offer", action=offer) for offer in self.offers]
         book = offered or self.request.playbook.with_fallback
@@ -85,6 +88,7 @@ class Worklist:
 
 
 def request_for(dataset: Dataset, assumptions: Assumptions, book: Playbook) -> Request:
+    """A request stamped with the contact rule's revision at this moment."""
     return Request(assumptions=assumptions, playbook=book, revision=contact.revision(dataset))
 
 
