@@ -61,7 +61,8 @@ def _sample(source: TableFile) -> bytes:
         if b"\0" in start:
             return start
         for part in filterfalse(bytes.isascii, chain([start], parts)):
-            sample += b"".join(filterfalse(bytes.isascii, part.splitlines(keepends=True)))
+            lines = part.splitlines(keepends=True)
+            sample += b"".join(line for line in lines if not line.isascii())
             if len(sample) >= _SAMPLE_BYTES:
                 break
         return sample or start
