@@ -113,7 +113,9 @@ ID = (
     r"|^id(client|cust|kund)|编号|番号|번호|[^\x00-\x7f]id$"
 )
 REFERENCE = r"\b(ref\w*|code|key|no|nr|number|nummer|numero)$"
-ROW_NUMBER = r"^(row ?(number|num|no|id)?|index|idx|unnamed 0|column 1|(record|snapshot) ?id)$"
+ROW_NUMBER = (
+    r"^(row ?(number|num|no|id)?|index( level 0)?|idx|unnamed 0|column 1|(record|snapshot) ?id)$"
+)
 CUSTOMER = _CUSTOMER + r"|household|company"
 CONTACT = (
     r"^((first|last|full|given|family|middle|customer|client|contact|company|account|user) ?)?name$"

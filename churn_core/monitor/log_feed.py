@@ -6,12 +6,12 @@ import pandas as pd
 from churn_core.data.findings import Finding, found
 from churn_core.data.options import Shape
 from churn_core.data.wording import count
-from churn_core.history.daily import FILLED, TOTAL
+from churn_core.history.daily import FILLED, LEFT, TOTAL
 from churn_core.history.periods import from_day_number
 from churn_core.monitor.feed import cut_short_because, doubled_because
 
 _LEAST_KEPT, _LEAST_USUAL, _DOUBLED, _RESCALED = 0.8, 0.6, 1.7, 8
-_PAST_DAYS, _USUAL_WEEKS, _FEWEST_ROWS = 365, 4, 20
+_PAST_DAYS, _USUAL_WEEKS, _FEWEST_ROWS, _FEWEST_LEAVINGS = 365, 4, 20, 5
 # An export with a smaller share of the subscriptions is taken to list only those that changed.
 _MOST_CHANGED = 0.2
 
@@ -24,6 +24,7 @@ def objections(before: pd.DataFrame, now: pd.DataFrame, events: bool) -> list[Fi
     findings = _past_changed(before, past)
     if events and len(new) and not findings:
         findings = _pace_changed(before, new)
+    findings = findings or _leavings_lost(before.sum(), past.sum())
     for part in (past, new):
         findings += _columns_changed(before.sum(), part.sum())
     return list({(finding.code, finding.column): finding for finding in findings}.values())
@@ -80,6 +81,19 @@ def _pace_changed(before: pd.DataFrame, new: pd.DataFrame) -> list[Finding]:
                 f"an order {since} has {lines:.1f} rows, against {usual_lines:.1f} before"
             )
         ]
+    return []
+
+
+def _leavings_lost(before: pd.Series, now: pd.Series) -> list[Finding]:
+    """The column that says who left is mostly blank anyway, so its own count is what tells."""
+    for figure in (name for name in before.index if name.startswith(LEFT)):
+        if before[figure] >= _FEWEST_LEAVINGS and now[figure] < 0.2 * before[figure]:
+            name = figure.removeprefix(LEFT)
+            message = (
+                f'"{name}" has gone blank: it marks {count(now[figure], "row")}, against '
+                f"{before[figure]:,.0f} before, so leavers would be active again. Check it."
+            )
+            return [found("column_blank", "error", message, name)]
     return []
 
 

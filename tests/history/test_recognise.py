@@ -40,6 +40,12 @@ def test_files_of_customers_are_not_taken_for_histories(entry):
     assert read_history(Files.of(real_file(entry["file"])), choices) is None
 
 
+def test_the_index_that_pandas_saves_in_parquet_is_not_learnt_from(accounts, tmp_path):
+    accounts[0].sample(frac=0.9, random_state=0).to_parquet(path := tmp_path / "plans.parquet")
+    kept = read_history(Files.of(path), Choices()).history.log.columns
+    assert kept and not [column for column in kept if "index" in column.name]
+
+
 def test_a_few_repeated_ids_or_one_spell_each_are_still_customers(accounts):
     table = accounts[0].drop_duplicates("account_id").drop(columns="subscription_id")
     table = table.assign(churn=table.end_date.notna())

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import churn_core
-from churn_core.data.samples import shop
+from churn_core.data.samples import shop, software
 from churn_core.workspace import batches, labels, models
 from churn_core.workspace.store import Workspace
 
@@ -100,7 +100,18 @@ def test_snapshots_may_skip_months_but_not_be_doubled():
     churn_core.train(until_month(14), name="s", learner="lr")
     doubled = churn_core.refresh(pd.concat([until_month(14)] * 2), model="s")
     assert (doubled["status"], doubled["findings"][0]["code"]) == ("rejected", "feed_doubled")
+    unmarked = churn_core.refresh(until_month(15).assign(churned=None), model="s")
+    assert (unmarked["status"], unmarked["findings"][0]["code"]) == ("rejected", "column_blank")
     assert churn_core.refresh(until_month(19), model="s", challenger=False)["status"] == "updated"
+
+
+def test_subscriptions_may_come_in_part_but_not_thinned_or_without_their_ends():
+    plans = software.generate(250)[0]
+    churn_core.train(plans, name="s", learner="lr")
+    feeds = (plans.tail(10), plans[::-2], plans.assign(end_date=None))
+    results = [churn_core.refresh(feed, model="s", dry_run=True) for feed in feeds]
+    assert results[0]["status"] != "rejected"
+    assert [r["findings"][0]["code"] for r in results[1:]] == ["feed_cut_short", "column_blank"]
 
 
 def test_a_growing_table_is_refreshed_and_challenged_where_it_is(postgres, monkeypatch):
