@@ -35,7 +35,7 @@ elif books is None:
     note(missing)
     frame.link("Data", "Upload a history, or open a sample of one")
 else:
-    column, segment = tabs.choose_segment(session, books)
+    segment = None if tab == "Segments" else tabs.choose_segment(session, books)
     summary = memo(revenue.summarise, books, segment)
     verdict = summary.verdict(session.preferences.currency)
     if tab == "By month":
@@ -43,6 +43,6 @@ else:
     elif tab == "Cohorts":
         tabs.cohorts(session, books, segment, summary)
     else:
-        tabs.segments(session, books, column)
+        tabs.segments(session, books)
 with top:
     answer(verdict)

@@ -12,8 +12,9 @@ from churn_core.workflows.retain import worklist
 session = frame.open_page("Worklist", needs=frame.MODEL)
 
 top = st.container()
-assumptions.edit(session)
-request, layout = tabs.options(session, assumptions.request(session))
+with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+    assumptions.edit(session)
+    request, layout = tabs.options(session, assumptions.request(session))
 tab = draw.tabs(
     "Call list",
     "Start a campaign",

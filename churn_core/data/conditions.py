@@ -39,9 +39,13 @@ class Condition(Value):
         label, value = labels[self.column], self.value
         if self.test in ("is", "is not") and (answer := label.answer(value)) is not None:
             return label.yes if answer == (self.test == "is") else label.no
-        # Only a bound that its unit would not round.
+        if self.test in ("is", "at most") and value == "0" and label.counted:
+            return f"No {label.counted}s"
+        # A bound is exact unless it says "about".
         if label.unit and re.fullmatch(r"-?(\d+|\d{1,3}\.\d{1,2})", value):
             value = labels.value(self.column, float(value))
+        elif self.test in ("at least", "at most") and re.fullmatch(r"-?\d+\.\d{4,}", value):
+            value = f"about {labels.value(self.column, float(value))}"
         words = [label.name, label.verb, self.test.removeprefix("is").strip(), value]
         return " ".join(filter(None, words))
 

@@ -103,7 +103,7 @@ class Backtest:
         order = np.argsort(-self.probability)
         profits = np.cumsum(self._earned[order])
         by_profit = self.probability[order[profits.argmax()]] if profits.max() > 0 else 1.0
-        named = {"Best F1": by_f1, "Most profit": by_profit, "Fills the capacity": by_capacity}
+        named = {"High risk": by_f1, "Most profit": by_profit, "Fills the capacity": by_capacity}
         return pd.DataFrame(
             {
                 "choice": name,

@@ -34,6 +34,12 @@ class Label(Value):
         """The word "are" after a plural name, such as "Monthly charges"; else "is"."""
         return "are" if _PLURAL.fullmatch(self.name) else "is"
 
+    @property
+    def counted(self) -> str | None:
+        """What the column counts, in the singular: "referral" for "Number of referrals"."""
+        found = _COUNTED_THING.fullmatch(self.name)
+        return found[1] if found and not self.unit else None
+
     def answer(self, value: Any) -> bool | None:
         """Whether a value of a yes/no column means yes; ``None`` for any other value or column."""
         if not (self.yes and self.no):
@@ -116,8 +122,6 @@ class Labels(Value):
         shown = self.reading(column, value)
         if isinstance(value, str):
             return f"{label.name} is {shown}"
-        if (counted := _COUNTED_THING.fullmatch(label.name)) and not label.unit:
-            return {"0": f"No {counted[1]}s", "1": f"1 {counted[1]}"}.get(
-                shown, f"{shown} {counted[1]}s"
-            )
+        if thing := label.counted:
+            return {"0": f"No {thing}s", "1": f"1 {thing}"}.get(shown, f"{shown} {thing}s")
         return f"{label.name}: {shown}"

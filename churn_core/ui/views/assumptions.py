@@ -14,6 +14,8 @@ from churn_core.workflows.retain import playbook, uplift, worklist
 from churn_core.workflows.retain.assumptions import save_assumptions, saved_assumptions, still_valid
 from churn_core.workspace import labels
 
+# In pixels: narrow enough for all the controls to share a row on a laptop.
+_FIELD_WIDTH = 112
 _SOURCES = {
     "lifetime": "Their lifetime value",
     "monthly": "Revenue a month × margin × months",
@@ -34,32 +36,28 @@ def request(session: Session) -> worklist.Request:
 
 
 def edit(session: Session) -> None:
-    """The Worklist's controls."""
+    """The Worklist's controls, for a row that the page lays out."""
     key, currency = session.dataset.id, plain(session.preferences.currency)
     start = _starting(session, f"capacity-{key}")
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        # Streamlit lets a field be emptied only if its default is empty.
-        st.session_state.setdefault(f"capacity-{key}", start.capacity)
-        st.session_state.setdefault(f"budget-{key}", start.budget)
-        limit: dict[str, Any] = {
-            "value": None,
-            "placeholder": "No limit",
-            "help": "Empty it for no limit.",
-        }
-        chosen: dict[str, Any] = {
-            "capacity": st.number_input(
-                "Calls we can make", 0, step=10, key=f"capacity-{key}", **limit
-            ),
-            "budget": st.number_input(
-                f"Budget ({currency})", 0.0, step=500.0, format="%.0f", key=f"budget-{key}", **limit
-            ),
-            "cost": _amount(f"Cost per call ({currency})", start.cost, f"cost-{key}"),
-        }
-        with st.popover("What a call achieves"):
-            chosen |= _effect(session, start)
-        with st.popover("Customer value"):
-            chosen |= _value(session, start)
-        _keep(session, start.with_changes(**chosen))
+    # Streamlit lets a field be emptied only if its default is empty.
+    st.session_state.setdefault(f"capacity-{key}", start.capacity)
+    st.session_state.setdefault(f"budget-{key}", start.budget)
+    narrow: dict[str, Any] = {"width": _FIELD_WIDTH}
+    limit = narrow | {"value": None, "placeholder": "No limit"}
+    chosen: dict[str, Any] = {
+        "capacity": st.number_input(
+            "Calls we can make", 0, step=10, key=f"capacity-{key}", **limit
+        ),
+        "budget": st.number_input(
+            f"Budget ({currency})", 0.0, step=500.0, format="%.0f", key=f"budget-{key}", **limit
+        ),
+        "cost": _amount(f"Cost per call ({currency})", start.cost, f"cost-{key}", **narrow),
+    }
+    with st.popover("What a call achieves"):
+        chosen |= _effect(session, start)
+    with st.popover("Customer value"):
+        chosen |= _value(session, start)
+    _keep(session, start.with_changes(**chosen))
 
 
 def edit_valuation(session: Session) -> Valuation:
@@ -93,8 +91,8 @@ def _keep(session: Session, assumed: Assumptions) -> None:
         flash("The assumptions are saved.")
 
 
-def _amount(label: str, start: float, key: str) -> float:
-    return st.number_input(label, 0.0, None, float(start), 5.0, "%g", key=key)
+def _amount(label: str, start: float, key: str, **options: Any) -> float:
+    return st.number_input(label, 0.0, None, float(start), 5.0, "%g", key=key, **options)
 
 
 def _share(label: str, start: float, key: str, least: float = 0.0, **options: Any) -> float:

@@ -92,6 +92,6 @@ def _outlook(listed: Worklist, design: launch.Design) -> None:
         else "One campaign is too small to show that: run several and pool them."
     )
     say(
-        f"It can detect a drop in churn of {100 * smallest:.1f} points, four times in five. "
-        f"You expect {100 * expected:.1f}. {advice}"
+        f"It can detect a drop in churn of {100 * smallest:.1f} in every 100 customers, four times "
+        f"in five. You expect {100 * expected:.1f}. {advice}"
     )

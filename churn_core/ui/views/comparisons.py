@@ -31,6 +31,11 @@ def against_best(comparison: Comparison) -> None:
     rest, best = memo(comparison.rest_against_best), label(comparison.ranked[0])
     title = f"{COMPARABLE[comparison.metric]} less that of {best}, with 95% interval"
     draw.chart(charts.forest(rest, title, comparison.band), "Each cell against the best")
+    if (rest.outcome.eq("undecided") & (rest.low * rest.high > 0)).any():
+        note(
+            "Each interval is for one comparison alone. The outcome allows for making several, "
+            "so a cell can be undecided although its interval leaves out 0."
+        )
     tests(_with_every_cell(rest, comparison), "comparisons")
 
 

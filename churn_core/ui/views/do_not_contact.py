@@ -29,7 +29,8 @@ def show(session: Session) -> None:
         changes.withdrawal(session, entries, "a change to the list", Right.RUN_CAMPAIGNS)
     with listing:
         listed = _table(session)
-        say(f"The list has {count(len(listed), 'id')}. Whoever is on it is in no call list.")
+        size = f"has {count(len(listed), 'id')}" if len(listed) else "is empty"
+        say(f"The list {size}. Whoever is on it stays off every call list.")
         if len(listed):
             draw.customer_table(session, listed, "Do-not-contact list", height=180)
             draw.file(

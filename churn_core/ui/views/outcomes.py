@@ -44,7 +44,7 @@ def effect(session: Session, result: outcomes.Result) -> None:
                 data.rates(retention.arms(result.contact, result.control)), "Churn in each group"
             )
         say(result.interval)
-        note(*_caveats(session, result))
+        note(*_caveats(session, result), details=_method(session, result))
     with right:
         if not result.acceptance.empty:
             draw.chart(
@@ -63,23 +63,28 @@ def effect(session: Session, result: outcomes.Result) -> None:
 def _caveats(session: Session, result: outcomes.Result) -> Iterator[str]:
     contact, control = result.contact, result.control
     yield (
-        f"Groups are compared as assigned. Outcomes are known for {contact.customers:,} of "
+        f"Outcomes are known for {contact.customers:,} of "
         f"{contact.customers + contact.missing:,} in the contact group and {control.customers:,} "
         f"of {control.customers + control.missing:,} in the control group."
     )
-    yield result.assumptions.basis(session.preferences.currency)
+    yield f"Sums are {result.assumptions.measure}, after costs."
     if result.disputed:
         yield (
             f"For {count(result.disputed, 'customer')}, a later file contradicts the outcome that "
             "a person recorded, which stands."
         )
-    if result.detectable:
-        yield (
-            f"A drop of {100 * result.detectable:.1f} points would show four times in five; pool "
-            "campaigns to see smaller ones."
-        )
     if result.recorded_value is not None:
         yield f"Value recorded in your files: {session.money(result.recorded_value)}."
+
+
+def _method(session: Session, result: outcomes.Result) -> Iterator[str]:
+    yield "Groups are compared as assigned, whether or not each customer was reached."
+    yield result.assumptions.basis(session.preferences.currency)
+    if result.detectable:
+        yield (
+            f"A drop of {100 * result.detectable:.1f} in every 100 would show four times in five; "
+            "pool campaigns to see smaller ones."
+        )
 
 
 def choose(campaigns: dict[str, Campaign], pool: bool) -> Campaign | None:
@@ -107,9 +112,12 @@ def state(session: Session, campaign: Campaign) -> None:
     """Whether the campaign is open, with the control that closes or reopens it."""
     terms = campaign.terms
     note(
-        f"{'Closed' if campaign.closed else 'Open'}. Model {terms.model}; "
-        f"read-out on {terms.read_out}.",
+        f"{'Closed' if campaign.closed else 'Open'}. Read-out date: {terms.read_out}.",
         "Outcomes may be simulated." if terms.synthetic else None,
+        details=[
+            "The read-out date is when to count who stayed.",
+            f"The customers were chosen with the model {terms.model}.",
+        ],
     )
     with errors_shown():
         if campaign.closed:

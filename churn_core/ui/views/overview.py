@@ -29,7 +29,8 @@ def show(session: Session) -> None:
         st.markdown("#### Can I trust it?")
         say(story.quality)
         if run := campaigns.of_dataset(session.dataset):
-            say(f"Campaigns so far. {outcomes.measure(run).verdict}")
+            st.markdown("#### Did the calls work?")
+            say(outcomes.measure(run).verdict)
     with right:
         if story.beats_chance and not story.signs.empty:
             st.markdown("#### Who leaves")
@@ -56,7 +57,11 @@ def _figures(session: Session, story: Overview) -> None:
             "Expected to be kept": (f"{story.plan.expected_saves:,.0f}", assumed.describe_effect()),
         }
     )
-    note(overview.time_frame(session.people), assumed.basis(currency))
+    note(
+        overview.time_frame(session.people),
+        f"Sums are {assumed.measure}.",
+        details=[assumed.basis(currency)],
+    )
     warn(assumed.warning(currency))
 
 

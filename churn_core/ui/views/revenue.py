@@ -7,6 +7,7 @@ import streamlit as st
 
 from churn_core.charts import revenue as charts
 from churn_core.data.wording import count
+from churn_core.ui.shell import frame
 from churn_core.ui.shell.cache import memo
 from churn_core.ui.shell.session import Session
 from churn_core.ui.views import worth
@@ -19,6 +20,7 @@ from churn_core.workspace import labels
 
 _SHOWN_MONTHS = 36
 _SHOWN_CUSTOMERS = 500
+_SEGMENT_HELP = "Customers stay in the segment that they started in, so segments add up."
 _MEASURES = {
     "customer_share": "Customers paying",
     "revenue_share": "Revenue, against the first month",
@@ -26,10 +28,10 @@ _MEASURES = {
 }
 
 
-def choose_segment(session: Session, books: Books) -> tuple[str | None, Segment | None]:
-    """The column to split by, and the one segment to look at, if any."""
+def choose_segment(session: Session, books: Books) -> Segment | None:
+    """The one segment to look at, or ``None`` for all customers."""
     if not (columns := revenue.segment_columns(books)):
-        return None, None
+        return None
     names = memo(labels.of, session.dataset)
     with st.container(horizontal=True):
         column = st.selectbox(
@@ -39,13 +41,13 @@ def choose_segment(session: Session, books: Books) -> tuple[str | None, Segment 
             names.name,
             placeholder="All customers",
             width=240,
-            help="Customers stay in the segment that they started in, so segments add up.",
+            help=_SEGMENT_HELP,
         )
         if column is None:
-            return None, None
+            return None
         levels = memo(revenue.by_segment, books, column).segment
         level = st.selectbox("Segment", levels, None, placeholder="All of them", width=240)
-    return column, None if level is None else Segment(column=column, level=level)
+    return None if level is None else Segment(column=column, level=level)
 
 
 def months(session: Session, books: Books, segment: Segment | None, summary: Revenue) -> None:
@@ -88,10 +90,13 @@ def cohorts(session: Session, books: Books, segment: Segment | None, summary: Re
     draw.download(table, "cohorts")
 
 
-def segments(session: Session, books: Books, column: str | None) -> None:
-    if column is None:
-        say('Choose a column under "Segment by" to set its segments side by side.')
+def segments(session: Session, books: Books) -> None:
+    if not (columns := revenue.segment_columns(books)):
+        say("This data has no column, such as a plan or a country, to split customers by.")
+        frame.link("Data", "Upload it together with a file of customer details")
         return
+    names = memo(labels.of, session.dataset)
+    column = st.selectbox("Segment by", columns, 0, names.name, help=_SEGMENT_HELP, width=240)
     table = memo(revenue.by_segment, books, column)
     note(f"Revenue in {table.month[0]}, the latest month.")
     draw.table(table.drop(columns="month"), "segments", session.preferences.currency)

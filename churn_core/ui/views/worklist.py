@@ -32,9 +32,9 @@ _SHOWN_COLUMNS = ("churn_probability", "expected_net_value", "action", "reason_1
 def options(session: Session, request: Request) -> tuple[Request, Layout]:
     """The filters and the layout, which last for the session."""
     people, key = session.people, session.dataset.lineage
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, gap="xsmall", width="content"):
         eligible = _eligible(session, f"eligible-{key}")
-        with st.popover("Columns and agents", icon=":material/group:"):
+        with st.popover("Agents", help="Who makes the calls, and the contact columns they get."):
             contacts = st.multiselect(
                 "Contact columns",
                 [name for name in people.table.columns if name != people.ids.name],
@@ -59,7 +59,7 @@ def _eligible(session: Session, key: str) -> tuple[Condition, ...]:
     # A page switch drops the editor's widgets, so it starts again from their last result.
     if f"{key}-0" not in st.session_state:
         st.session_state[f"{key}-start"] = st.session_state.get(key, ())
-    with st.popover("Who is eligible", icon=":material/filter_list:"):
+    with st.popover("Who is eligible"):
         start = st.session_state[f"{key}-start"]
         st.session_state[key] = conditions.edit(
             session.people.table, key, start, labels=labels.of(session.dataset)
@@ -83,7 +83,7 @@ def headline(session: Session, listed: Worklist) -> None:
         answer("No customer is worth contacting at this cost, capacity and budget.")
     warn(assumed.warning(currency))
     time_frame = overview.time_frame(session.people)
-    note(assumed.basis(currency), assumed.describe_effect(), time_frame, *listed.notes)
+    note(assumed.describe_effect(), time_frame, *listed.notes, details=[assumed.basis(currency)])
 
 
 def calls(session: Session, listed: Worklist, layout: Layout) -> None:
@@ -129,7 +129,7 @@ def payoff(session: Session, listed: Worklist) -> None:
                 f"on {tested:,} past customers unseen by the model, if the assumptions hold."
             )
         with right:
-            st.markdown("**Three ways to set a risk threshold**")
+            st.markdown("**From which risk to call**")
             draw.table(thresholds, "thresholds", currency)
     with right:
         st.markdown("**If the assumptions are off**")
@@ -141,8 +141,8 @@ def watch(session: Session, request: Request) -> None:
     watched = memo(watchlist.build, people, request.eligible)
     table = contact.allowed(people, watched.table)
     say(
-        f"{len(table):,} of the {watched.examined:,} riskiest unflagged customers have strong "
-        "warning signs, masked by things in their favour, and may be contacted."
+        f"Of {watched.examined:,} customers below high risk, {len(table):,} have strong warning "
+        "signs, masked by things in their favour, and may be contacted."
     )
     note(watched.evidence)
     shown = table.drop(columns=[*customers.contact_columns(people)[1:], "reason_2"])

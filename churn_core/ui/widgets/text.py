@@ -34,10 +34,14 @@ def say(sentence: str | None) -> None:
         st.markdown(plain(sentence))
 
 
-def note(*sentences: str | None) -> None:
-    """A caption, escaped, with any flag replaced by the name of its control."""
+def note(*sentences: str | None, details: Iterable[str] = ()) -> None:
+    """A caption, escaped, with any flag replaced by the name of its control.
+
+    ``details`` go in its tooltip, a paragraph each.
+    """
     if any(sentences):
-        st.caption(plain(name_controls(" ".join(filter(None, sentences)))))
+        tooltip = "\n\n".join(plain(name_controls(detail)) for detail in details)
+        st.caption(plain(name_controls(" ".join(filter(None, sentences)))), help=tooltip or None)
 
 
 def warn(sentence: str | None) -> None:

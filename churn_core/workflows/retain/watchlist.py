@@ -7,7 +7,6 @@ import pandas as pd
 
 from churn_core._types import Array
 from churn_core.data.conditions import Condition, all_hold
-from churn_core.data.wording import count
 from churn_core.retention.ranking import masked_push
 from churn_core.workflows.build import evaluate
 from churn_core.workflows.population import Evidence, Population, sample
@@ -51,7 +50,7 @@ def _track_record(past: Evidence, bar: float) -> str:
     left = past.labels[rows] == 1
     next_riskiest = np.argsort(-past.probability[rows])[: watched.sum()]
     return (
-        f"Among {len(rows):,} unflagged test customers, this rule picks {watched.sum():,} and "
-        f"recovers {(watched & left).sum():,} of their {count(left.sum(), 'missed churner')}. "
-        f"Lowering the threshold to take as many recovers {left[next_riskiest].sum():,}."
+        f"Among {len(rows):,} past customers below high risk, this list would have held "
+        f"{watched.sum():,} and found {(watched & left).sum():,} of the {left.sum():,} who left. "
+        f"Taking as many of the next riskiest would have found {left[next_riskiest].sum():,}."
     )

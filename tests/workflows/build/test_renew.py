@@ -39,8 +39,8 @@ def test_the_watchlist_is_judged_on_the_outcomes_of_a_recalibration(small, week)
     tested = evaluate.reported(new)
     unflagged = tested.probability < new.spec.threshold
     evidence = watchlist.build(Population.current(new), ()).evidence
-    assert f"Among {unflagged.sum():,} unflagged" in evidence
-    assert f"of their {tested.y[unflagged].sum()} missed" in evidence
+    assert f"Among {unflagged.sum():,} past customers" in evidence
+    assert f"of the {tested.y[unflagged].sum()} who left" in evidence
 
 
 @pytest.mark.parametrize("make", [renew.recalibrate, renew.retrain])
