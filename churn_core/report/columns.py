@@ -90,6 +90,7 @@ COLUMNS = {
     "expected_net_value": Column(
         "Expected net value", "money", "The chance that a call keeps them × their value − its cost."
     ),
+    "reason_1": Column("Main reason"),
     "customer_value": Column("Value if they stay", "money"),
     "best_arm": Column("Best offer"),
     "uplift": Column("Fall in risk", "percent", "How much the best offer lowers their risk."),

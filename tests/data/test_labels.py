@@ -55,6 +55,24 @@ def test_conditions_use_the_readable_names():
     assert describe(conditions, LABELS) == "monthly charges are at least €90 and no tech support"
 
 
+@pytest.mark.parametrize(
+    ("column", "value", "words"),
+    [
+        ("NumOfProducts", "0", "No products"),
+        ("NumOfProducts", "2", "Number of products is at most 2"),
+        ("wait_in_days", "1.007407", "Wait is at most about 1.01 days"),
+    ],
+)
+def test_a_bound_reads_as_people_say_it(column, value, words):
+    assert Condition(column=column, test="at most", value=value).in_words(LABELS) == words
+
+
+def test_columns_from_a_related_table_read_as_phrases():
+    assert readable("Tickets: days since the last") == "Days since the last ticket"
+    assert readable("Tickets: average rating") == "Average rating of tickets"
+    assert readable("Tickets: change on the 30 days before").startswith("Change in tickets on")
+
+
 @given(st.lists(st.text(min_size=1), min_size=1, max_size=4, unique=True))
 def test_any_headers_get_names_of_their_own(headers):
     table = pd.DataFrame(dict.fromkeys([*headers, "a_b", "A b"], (0.0, 1.0)))

@@ -62,6 +62,10 @@ def readable(header: str) -> str:
     text = " ".join(_word(word.lower() if shouted else word) for word in words)
     text = re.sub(r"^(number|no\.) (?!of )(?=\w+( \w+)?s$)", "number of ", text)
     text = re.sub(r"s, fading by half every (?=\d+ days)", " activity over about ", text)
+    # What a history derives from a related table, such as "Tickets: average rating".
+    text = re.sub(r"^(.+[^esui])s: (days since the last)$", r"\2 \1", text)
+    text = re.sub(r"^(.+): (average .+)$", r"\2 of \1", text)
+    text = re.sub(r"^(.+): change (on the \d+ days before)$", r"change in \1 \2", text)
     text = re.sub(r"^day since\b", "days since", text)
     text = re.sub(r"(?<!last) (\d+)d$", r" in the last \1 days", text)
     return (text[:1].upper() + text[1:])[:_LONGEST_NAME] or header

@@ -5,6 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from churn_core.charts import retention as charts
+from churn_core.data.wording import quoted
 from churn_core.monitor.drift import Drift
 from churn_core.ui.shell.session import Session
 from churn_core.ui.widgets import draw
@@ -20,8 +21,17 @@ def overview(session: Session, result: Drift) -> None:
         draw.chart(charts.risk_shares(result.score_shares), "Risk scores then and now")
     note(
         f"Against the training file's {result.reference}. A pink bar past the line has moved "
-        "enough to matter, and by more than chance."
+        "by more than chance.",
+        _minor(_named(session, result)),
     )
+
+
+def _minor(result: Drift) -> str | None:
+    """Why the headline leaves out some of the pink bars."""
+    minor = result.columns.name[result.columns.drifted].drop(result.alarms.index)
+    if minor.empty:
+        return None
+    return f"The model relies too little on {quoted(minor)} for that to raise an alarm."
 
 
 def every_column(session: Session, result: Drift) -> None:

@@ -34,8 +34,9 @@ def _overall(explorer: Explorer) -> float:
 
 def _strengths(explorer: Explorer, ranked: pd.DataFrame, about: str) -> None:
     names = ranked.column.map(explorer.labels.name)
-    title = "AUC of the column alone (0.5 is no link)"
+    title = "AUC alone"
     draw.chart(style.bars(names, ranked.auc, title, range=[0.5, 1]), about)
+    note("How well each column alone tells leavers from stayers: 0.5 is not at all, 1 perfectly.")
 
 
 def by_column(explorer: Explorer, ranked: pd.DataFrame) -> None:

@@ -20,7 +20,7 @@ from churn_core.workspace import labels
 
 _FORMATS = {"score": "%.3f", "p": "%.4f", "count": "localized", "percent": "percent"}
 # In pixels. Streamlit wraps text only in rows higher than 4 rem.
-_SENTENCE_WIDTH, _SENTENCE_HEIGHT = 240, 64
+_SHORT_COLUMN, _SENTENCE_WIDTH, _SENTENCE_HEIGHT = 130, 240, 64
 # The page beside the menu on a 1366-pixel screen, and how the grid sizes a column.
 _PAGE_WIDTH, _CHARACTER_WIDTH, _CELL_PADDING, _WIDEST_COLUMN = 990, 6, 26, 500
 _MOST_WRAPPED_CELLS, _TALL_ROWS, _TALL_HEIGHT = 1000, 15, 480
@@ -150,8 +150,11 @@ def customer_table(
         if names[column].unit == MONEY and shown[column].dtype.kind == "f":
             config[column] = st.column_config.NumberColumn(format="accounting")
         config[column]["label"] = names.title(column)
-    for column in config.keys() & wrapped:
-        config[column]["width"], options["row_height"] = _SENTENCE_WIDTH, _SENTENCE_HEIGHT
+    sentences = config.keys() & wrapped
+    room = _PAGE_WIDTH - _SHORT_COLUMN * (len(config) - len(sentences))
+    for column in sentences:
+        config[column]["width"] = max(_SENTENCE_WIDTH, room // len(sentences))
+        options["row_height"] = _SENTENCE_HEIGHT
     if id_button:
         ids = shown.columns[0]
         config[ids] = st.column_config.ButtonColumn(
