@@ -90,6 +90,11 @@ COLUMNS = {
     "expected_net_value": Column(
         "Expected net value", "money", "The chance that a call keeps them × their value − its cost."
     ),
+    "repeat_rate": Column(
+        "Bought before",
+        "percent",
+        "The share of the month's buyers who had bought in an earlier one.",
+    ),
     "reason_1": Column("Main reason"),
     "customer_value": Column("Value if they stay", "money"),
     "best_arm": Column("Best offer"),
@@ -127,7 +132,7 @@ COLUMNS = {
 _BY_FORM: dict[Form, str] = {
     "percent": (
         "churn_rate mean_risk flag_rate share contacted importance blank_before blank_now "
-        "new_values repeat_rate risk_before"
+        "new_values risk_before"
     ),
     "count": "customers churners blanks active_customers past_customers still_worth_calling",
     "money": "profit net_value start new end revenue amount later",

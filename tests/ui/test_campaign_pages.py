@@ -50,6 +50,12 @@ def test_the_address_keeps_the_campaign_and_closing_is_undone(stored, calls):
     assert "is not here" in tab("Outcomes", campaign="gone").warning[0].value
 
 
+def test_an_empty_list_says_that_open_campaigns_hold_customers(stored, calls):
+    app = tab("Worklist")
+    labelled(app.number_input, "Calls we can make").set_value(0).run()
+    assert app.subheader[0].value.startswith("Outside open campaigns")
+
+
 def test_an_agent_lands_on_their_own_calls_and_works_through_them(stored, calls, monkeypatch):
     monkeypatch.setattr(gate, "admit", lambda: gate.Access(Actor(name="Ann", roles=("agent",))))
     own = list(calls["Customer ID"][calls.agent == "ann"])

@@ -43,7 +43,7 @@ def edit(session: Session) -> None:
     st.session_state.setdefault(f"capacity-{key}", start.capacity)
     st.session_state.setdefault(f"budget-{key}", start.budget)
     narrow: dict[str, Any] = {"width": _FIELD_WIDTH}
-    limit = narrow | {"value": None, "placeholder": "No limit"}
+    limit: dict[str, Any] = narrow | {"value": None, "placeholder": "No limit"}
     chosen: dict[str, Any] = {
         "capacity": st.number_input(
             "Calls we can make", 0, step=10, key=f"capacity-{key}", **limit

@@ -13,6 +13,7 @@ from churn_core.ui.widgets.text import errors_shown, note, warn
 from churn_core.workflows.actor import Right
 from churn_core.workflows.retain import call_queue, call_sheets, customers
 from churn_core.workflows.retain.call_queue import ANSWERS, Edit
+from churn_core.workspace import labels
 from churn_core.workspace.campaigns import Campaign, as_listed
 
 _MOST_ROWS = 1000
@@ -113,6 +114,9 @@ def _editor(
         "accepted": st.column_config.SelectboxColumn("Accepted", options=list(ANSWERS.values())),
         "notes": st.column_config.TextColumn("Notes", width="medium"),
     }
+    names = labels.of(session.dataset)
+    for column in set(table) & names.columns.keys() - set(QUEUE_FIELDS):
+        config[column]["label"] = names.title(column)
     open_to = set(QUEUE_FIELDS) - ({"owner"} if session.refusal(Right.RUN_CAMPAIGNS) else set())
     st.data_editor(
         table,

@@ -11,7 +11,7 @@ from churn_core.ui.shell.cache import memo
 from churn_core.ui.shell.session import Session, flash
 from churn_core.ui.widgets.text import errors_shown, say
 from churn_core.workflows.actor import Right
-from churn_core.workflows.retain import launch, worklist
+from churn_core.workflows.retain import call_queue, launch, worklist
 from churn_core.workflows.retain.call_sheets import Layout
 from churn_core.workflows.retain.worklist import Request, Worklist
 from churn_core.workspace import campaigns
@@ -28,8 +28,15 @@ def show(session: Session, request: Request, layout: Layout) -> None:
                 started = launch.start(listed, layout, design, session.actor)
             st.session_state["campaign"] = started.name
             flash("The campaign has started. Its calls are on the Outcomes page.")
-    if any(not campaign.closed for campaign in campaigns.of_dataset(session.dataset)):
-        frame.link("Outcomes", "Go to the calls")
+    link_to_calls(session)
+
+
+def link_to_calls(session: Session, label: str = "Go to the calls") -> None:
+    """To the next call of the latest open campaign that has one; nothing if none has."""
+    for campaign in campaigns.of_dataset(session.dataset):
+        if call_queue.left_to_make(campaign, session.actor):
+            frame.link("Outcomes", label, campaign=campaign.name, **{"outcomes-tab": "Next call"})
+            return
 
 
 def _design(session: Session) -> tuple[launch.Design, float]:
@@ -74,9 +81,10 @@ def _outlook(listed: Worklist, design: launch.Design) -> None:
     listed, _ = worklist.explore(listed, design.explore, seed=0)
     contacts = ranking.contacts_among(len(listed.rows), listed.request.control)
     controls = len(listed.rows) - contacts
-    say(f"{count(contacts, 'customer')} will be contacted and {controls:,} held back.")
     if not contacts:
+        say("There is nobody on the call list to start a campaign with.")
         return
+    say(f"{count(contacts, 'customer')} will be contacted and {controls:,} held back.")
     if not controls:
         say("Without a control group the effect cannot be measured.")
         return

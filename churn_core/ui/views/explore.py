@@ -48,10 +48,10 @@ def by_column(explorer: Explorer, ranked: pd.DataFrame) -> None:
         column = st.selectbox("Churn by", ranked.column, format_func=explorer.labels.title)
         rates = memo(explorer.rates, column)
         draw.chart(charts.rates(rates, _overall(explorer), longest=40), "Churn rate by value")
+        note("The dotted line is the overall rate.")
         if (shares := memo(explorer.distribution, column)) is not None:
             title = explorer.labels.title(column)
             draw.chart(charts.distribution(shares, title), "Distribution by outcome")
-        note("The dotted line is the overall rate.")
         draw.download(rates, "churn rates")
 
 

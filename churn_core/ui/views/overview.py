@@ -6,7 +6,7 @@ from churn_core.data.wording import count
 from churn_core.ui.shell import frame
 from churn_core.ui.shell.cache import memo
 from churn_core.ui.shell.session import Session
-from churn_core.ui.views import assumptions, report
+from churn_core.ui.views import assumptions, campaign_start, report
 from churn_core.ui.widgets import draw
 from churn_core.ui.widgets.text import answer, note, say, warn
 from churn_core.workflows.operate import schedule
@@ -79,7 +79,8 @@ def _today(session: Session, story: Overview) -> None:
     st.markdown("#### What do I do today?")
     with st.container(gap="xxsmall"):
         if waiting := call_queue.unfinished(session.dataset, session.actor):
-            frame.link("Outcomes", f"Make the {count(waiting, 'call')} still in the queue")
+            label = f"Make the {count(waiting, 'call')} still in the queue"
+            campaign_start.link_to_calls(session, label)
         if call_queue.only_own(session.actor):
             say(None if waiting else "Your queue is empty.")
             return

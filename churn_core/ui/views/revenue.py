@@ -1,11 +1,13 @@
 """The Revenue page's movements, cohorts and segments."""
 
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from churn_core.charts import revenue as charts
+from churn_core.data.labels.proposals import readable
 from churn_core.data.wording import count
 from churn_core.ui.shell import frame
 from churn_core.ui.shell.cache import memo
@@ -32,13 +34,12 @@ def choose_segment(session: Session, books: Books) -> Segment | None:
     """The one segment to look at, or ``None`` for all customers."""
     if not (columns := revenue.segment_columns(books)):
         return None
-    names = memo(labels.of, session.dataset)
     with st.container(horizontal=True):
         column = st.selectbox(
             "Segment by",
             columns,
             None,
-            names.name,
+            _namer(session),
             placeholder="All customers",
             width=240,
             help=_SEGMENT_HELP,
@@ -48,6 +49,12 @@ def choose_segment(session: Session, books: Books) -> Segment | None:
         levels = memo(revenue.by_segment, books, column).segment
         level = st.selectbox("Segment", levels, None, placeholder="All of them", width=240)
     return None if level is None else Segment(column=column, level=level)
+
+
+def _namer(session: Session) -> Callable[[str], str]:
+    """A log's own columns are not the model's, so they may have no label."""
+    names = memo(labels.of, session.dataset)
+    return lambda column: names.name(column) if column in names.columns else readable(column)
 
 
 def months(session: Session, books: Books, segment: Segment | None, summary: Revenue) -> None:
@@ -95,8 +102,7 @@ def segments(session: Session, books: Books) -> None:
         say("This data has no column, such as a plan or a country, to split customers by.")
         frame.link("Data", "Upload it together with a file of customer details")
         return
-    names = memo(labels.of, session.dataset)
-    column = st.selectbox("Segment by", columns, 0, names.name, help=_SEGMENT_HELP, width=240)
+    column = st.selectbox("Segment by", columns, 0, _namer(session), help=_SEGMENT_HELP, width=240)
     table = memo(revenue.by_segment, books, column)
     note(f"Revenue in {table.month[0]}, the latest month.")
     draw.table(table.drop(columns="month"), "segments", session.preferences.currency)

@@ -11,6 +11,7 @@ from churn_core.retention import ranking
 from churn_core.ui.shell import frame
 from churn_core.ui.shell.cache import memo
 from churn_core.ui.shell.session import Session
+from churn_core.ui.views import campaign_start
 from churn_core.ui.widgets import conditions, draw
 from churn_core.ui.widgets.text import answer, note, say, warn
 from churn_core.workflows.retain import (
@@ -23,7 +24,7 @@ from churn_core.workflows.retain import (
 from churn_core.workflows.retain.call_sheets import Layout
 from churn_core.workflows.retain.worklist import Request, Worklist
 from churn_core.workflows.understand import overview
-from churn_core.workspace import labels
+from churn_core.workspace import campaigns, labels
 
 _SHOWN_ROWS = 100
 _SHOWN_COLUMNS = ("churn_probability", "expected_net_value", "action", "reason_1")
@@ -79,6 +80,8 @@ def headline(session: Session, listed: Worklist) -> None:
             f"{listed.expected_saves:,.0f}, worth {session.money(listed.chosen.net.sum())} in "
             f"{assumed.measure}, after costs."
         )
+    elif any(not campaign.closed for campaign in campaigns.of_dataset(session.dataset)):
+        answer("Outside open campaigns, nobody is worth a call at this cost, capacity and budget.")
     else:
         answer("No customer is worth contacting at this cost, capacity and budget.")
     warn(assumed.warning(currency))
@@ -88,6 +91,8 @@ def headline(session: Session, listed: Worklist) -> None:
 
 def calls(session: Session, listed: Worklist, layout: Layout) -> None:
     if not len(listed.rows):
+        say("To get a list, lower the cost per call, or raise the budget or the number of calls.")
+        campaign_start.link_to_calls(session)
         return
     table = memo(listed.table, layout, slice(_SHOWN_ROWS))
     # Beside the two sentences, a laptop's screen has room for one more column.

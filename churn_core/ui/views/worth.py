@@ -57,6 +57,7 @@ def lasting(session: Session) -> str:
         note("Too few customers have been followed for long enough to check this.")
         return found.verdict
     st.markdown(f"**A check on customers whom the forecast never saw, {found.counted_from}**")
+    note("The check does not start from today, so its shares can differ from those above.")
     left, right = st.columns(2, gap="medium")
     with left:
         draw.chart(charts.survival_check(found.check), "Forecast and real survival")

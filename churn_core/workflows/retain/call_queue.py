@@ -75,7 +75,12 @@ def control_list(campaign: Campaign, actor: Actor) -> pd.DataFrame:
 
 def unfinished(dataset: Dataset, actor: Actor) -> int:
     """The number of calls still to make in a dataset's open campaigns."""
-    return sum(len(to_make(calls(c, actor))) for c in campaigns.of_dataset(dataset) if not c.closed)
+    return sum(left_to_make(campaign, actor) for campaign in campaigns.of_dataset(dataset))
+
+
+def left_to_make(campaign: Campaign, actor: Actor) -> int:
+    """The number of a campaign's calls still to make, of those that this person may see."""
+    return 0 if campaign.closed else len(to_make(calls(campaign, actor)))
 
 
 def edit(campaign: Campaign, edits: Iterable[Edit], actor: Actor) -> list[Edit]:
