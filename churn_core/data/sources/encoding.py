@@ -33,7 +33,7 @@ _LEAST_CONFIDENCE = 0.02
 
 
 def detect_encoding(source: TableFile) -> str:
-    """chardet's guess, unless it is both faint and unusual."""
+    """chardet's guess. A faint one raises an error that asks for the encoding."""
     sample = _sample(source)
     guess = chardet.detect(
         sample,
@@ -43,7 +43,7 @@ def detect_encoding(source: TableFile) -> str:
     )
     if guess["encoding"] is None:
         raise ChurnError(f'"{source.name}" is not text. Save it as CSV, xlsx or Parquet.')
-    if guess["confidence"] < _LEAST_CONFIDENCE and not _is_western(sample, guess["encoding"]):
+    if guess["confidence"] < _LEAST_CONFIDENCE:
         raise ChurnError(
             f'"{source.name}" is not UTF-8, and has too little text to tell its encoding from. '
             "Choose the encoding (--encoding), or save it again as CSV UTF-8. Excel writes "
@@ -66,8 +66,3 @@ def _sample(source: TableFile) -> bytes:
             if len(sample) >= _SAMPLE_BYTES:
                 break
         return sample or start
-
-
-def _is_western(sample: bytes, encoding: str) -> bool:
-    """Whether the guess gives the same text as cp1252, by far the commonest code page."""
-    return sample.decode(encoding, "replace") == sample.decode("cp1252", "replace")

@@ -95,7 +95,6 @@ def test_bad_files_get_a_message_with_the_cause(save, content, name, cause):
     ("city", "encoding"),
     [
         ("München", "cp1252"),
-        ("San José", "cp1252"),
         ("São Paulo", "cp1252"),
         ("Москва", "cp1251"),
         ("San José", "utf-16"),
@@ -106,6 +105,12 @@ def test_a_few_accents_need_no_question(save, city, encoding, every):
     cities = ["London" if number % every else city for number in range(300)]
     rows = "".join(f"C{number},{name},{number}.5\n" for number, name in enumerate(cities))
     assert list(read(save(f"id,city,fee\n{rows}".encode(encoding))).table.city) == cities
+
+
+def test_a_faint_guess_is_not_accepted_for_being_the_commonest(save):
+    rows = "".join(f"C{number},東京都,{number}.5\n" for number in range(300))
+    with pytest.raises(ChurnError, match="Choose the encoding"):
+        read(save(f"id,city,fee\n{rows}".encode("cp932")))
 
 
 def test_an_unsure_encoding_is_a_question(save):
