@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -27,6 +28,11 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Some libraries collect garbage on every call, which would walk every imported module."""
+    gc.freeze()
 
 
 def real_file(name):

@@ -45,7 +45,7 @@ def outcomes(
         )
     except outcome_import.UnansweredError as question:
         raise ChurnError(f"{question} Answer with --absent left, stayed or unknown.") from None
-    change = None if dry_run else outcome_import.apply(planned, Actor.local())
+    change = None if dry_run else _stored(outcome_import.apply(planned, Actor.local()))
     if planned.message:
         log.warning(planned.message)
     result = summarise([started], [planned.members])
@@ -116,7 +116,7 @@ def do_not_contact(
         given, name = given + barring.read_ids(source, people.roles.id_name), source.name
     planned = barring.preview(people, given, name, remove)
     return {
-        "change": None if dry_run else barring.apply(planned, Actor.local()),
+        "change": None if dry_run else _stored(barring.apply(planned, Actor.local())),
         "consequences": _told(planned.consequences, dry_run),
         "unmatched": list(planned.unmatched),
         "listed": barring.entries(people.stored.dataset),
@@ -135,8 +135,16 @@ def changes(*, model: str, withdraw: int | None = None, dry_run: bool = False) -
         told = _told(history.preview(stored.dataset, entry, stored), dry_run)
         if not dry_run:
             history.withdraw(stored.dataset, entry, stored, Actor.local())
+            log.info(f"Change {withdraw} is withdrawn.")
     entries = history.table(history.of_dataset(stored.dataset))
     return {"changes": entries.to_dict("records"), "consequences": told}
+
+
+def _stored(change: int | None) -> int | None:
+    """Say that the consequences, which are worded as a preview, have come about."""
+    if change is not None:
+        log.info(f"Done. To undo it: churn changes --model NAME --withdraw {change}")
+    return change
 
 
 def _told(consequences: "Consequences", dry_run: bool) -> list[str]:

@@ -183,7 +183,7 @@ def test_the_report_stands_alone_and_names_no_one_unless_asked(demo_model, tmp_p
     )
     assert "&lt;b&gt;Acme" in body
     assert re.search(r"€\d", body)
-    assert len(re.findall("<h2>", body)) == 10
+    assert len(re.findall("<h2>", body)) == 14
     assert not re.search(r"T-\d{7}", body)
     churn("report", "--model", "telecom sample", "--out", tmp_path / "r.html", "--customers", 3)
     named = re.findall(r"T-\d{7}", (tmp_path / "r.html").read_text(encoding="utf-8"))

@@ -52,7 +52,10 @@ def test_upload_train_ablate_read_a_card_and_download_scores(browser, workspace,
         expect(heading(page)).to_contain_text(f"700 rows, {table.Exited.sum()} left")
         jobs_done(click(page, "Train the model"))
 
-        click(go_to(page, "Ablation"), "Run the ablation")
+        go_to(page, "Ablation")
+        for slow in ("SVM", "Random forest", "GBM", "XGBoost", "LightGBM"):
+            settled(page).get_by_text(slow, exact=True).click()
+        click(settled(page), "Run the ablation")
         expect(heading(page)).to_contain_text(re.compile("fold results are in|So far"))
         jobs_done(page)
         expect(page.get_by_text("not applicable")).to_be_visible()
@@ -123,9 +126,7 @@ def test_five_sessions_keep_their_own_selections_while_a_study_runs(browser, sto
         wait_for(lambda: not queue.active(stored.workspace))
 
 
-def test_the_installed_wheel_opens_on_the_sample_and_trains_by_itself(
-    browser, tmp_path, monkeypatch
-):
+def test_the_installed_wheel_opens_on_a_full_demo(browser, tmp_path, monkeypatch):
     python = [sys.executable, "-m"]
     subprocess.run(
         [*python, "build", "--wheel", "--no-isolation", "-o", tmp_path, ROOT],
@@ -157,7 +158,7 @@ def test_the_installed_wheel_opens_on_the_sample_and_trains_by_itself(
     with server(cwd=tmp_path) as url:
         page, requested = new_page(browser), []
         page.on("request", lambda request: requested.append(request.url))
-        jobs_done(visit(page, url))
+        visit(page, url)
         expect(heading(page)).to_contain_text("are at high risk")
         expect(page.get_by_text("Synthetic data")).to_be_visible()
         assert page.evaluate("getComputedStyle(document.documentElement).fontSize") == "15px"

@@ -111,7 +111,7 @@ def test_leaving_out_a_sensitive_column_leaves_out_its_ratios(workspace, save, b
         "TenureToAge",
     }
     assert evaluate.sensitive_pair(blind) == (using, blind)
-    assert (models.find(workspace, "m").version, models.find(workspace, "m@1").id) == (2, using.id)
+    assert [models.find(workspace, f"m@{n}").id for n in (1, 2)] == [using.id, blind.id]
 
 
 def test_group_warnings_need_a_gap_beyond_noise():

@@ -63,7 +63,8 @@ def test_the_demo_fills_every_page_and_the_mask_hides_every_id(demo_model, page)
         assert app.title[0].value == (page or "Overview")
         assert not app.error
         assert app.subheader or page in ("Settings", "Customers")
-        assert [info.value for info in app.info] == [] or page == "Customers"
+        notices = [info.value for info in app.info if "subscriptions sample" not in info.value]
+        assert notices == [] or page == "Customers"
         shown = [table.value.to_csv() for table in app.dataframe] + [
             e.value for e in (*app.subheader, *app.markdown, *app.caption)
         ]

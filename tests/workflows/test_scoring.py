@@ -58,6 +58,8 @@ def test_next_months_file_may_be_written_another_way(stored, save, telecom_sampl
         "reason_1",
         "reason_2",
         "reason_3",
+        "do_not_contact",
+        "do_not_contact_reason",
         "model",
         "as_of",
     ]
@@ -86,5 +88,5 @@ def test_units_and_dates_carry_over_to_later_files(save, bank_sample):
     )
     np.testing.assert_allclose(risks(save(retyped)), expected)
     later = save(table.assign(last_login=table.last_login + pd.Timedelta(days=31)))
-    np.testing.assert_allclose(risks(later), expected)
+    np.testing.assert_allclose(risks(later, as_of=date(2024, 7, 31)), expected)
     assert not np.allclose(risks(later, as_of=date(2025, 1, 1)), expected)

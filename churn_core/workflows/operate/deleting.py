@@ -18,7 +18,7 @@ def dependents(dataset: Dataset) -> list[str]:
     workspace = dataset.workspace
     counts = {
         "model": len(models.of_dataset(dataset)),
-        "ablation result": len(studies.of_dataset(dataset)),
+        "ablation": len(studies.of_dataset(dataset)),
     }
     others = (
         datasets.load(workspace, key) for key in datasets.names(workspace) if key != dataset.id

@@ -102,7 +102,8 @@ def _eligible(people: Population, request: Request) -> tuple[Array, list[str]]:
     eligible, notes = people.active.copy(), []
     for why, marked in barred.items():
         if left_out := int((eligible & marked).sum()):
-            notes.append(f"Left out: {count(left_out, 'customer')} {why}.")
+            who = "known to have left" if why == contact.HAS_LEFT else why
+            notes.append(f"Left out: {count(left_out, 'customer')} {who}.")
         eligible &= ~marked
     return eligible, notes
 
