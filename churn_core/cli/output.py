@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # The exit status when the command was right and the data was not.
 DATA_REFUSED = 3
+_LONGEST_WORD = 24
 
 
 def show(result: dict[str, Any], as_json: bool) -> None:
@@ -29,11 +30,7 @@ def show(result: dict[str, Any], as_json: bool) -> None:
     console = Console(highlight=False)
     for key, value in result.items():
         if isinstance(value, list) and value and isinstance(value[0], dict):
-            names = list({name: None for row in value for name in row})
-            table = Table(*names, title=key.capitalize(), title_justify="left", box=None)
-            for row in value:
-                table.add_row(*(Text(_plain(row.get(name))) for name in names))
-            console.print("", table)
+            console.print("", _table(key.capitalize(), value), crop=False)
         else:
             console.print(Text(f"{key}: {_plain(value)}"))
 
@@ -77,6 +74,27 @@ def progress_bar() -> Iterator[None]:
     with bar:
         yield
     show_progress.reset(token)
+
+
+def _table(title: str, records: list[dict[str, Any]]) -> Table:
+    """A row for each record. What does not fit the terminal is wrapped, never cut off."""
+    rows = [{name: _plain(value) for name, value in _cells(record)} for record in records]
+    table = Table(title=title, title_justify="left", box=None, padding=(0, 1, 0, 0))
+    names = list({name: None for row in rows for name in row})
+    for name in names:
+        header = name.replace("_", " ")
+        words = " ".join([header, *(row.get(name, "") for row in rows)]).split()
+        longest = min(max(map(len, words)), _LONGEST_WORD)
+        table.add_column(Text(header), overflow="fold", min_width=longest)
+    for row in rows:
+        table.add_row(*(Text(row.get(name, _plain(None))) for name in names))
+    return table
+
+
+def _cells(record: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """The record's values by name, with a column for each rule that a backtest compares."""
+    for name, value in record.items():
+        yield from value.items() if name == "baselines" else [(name, value)]
 
 
 def _plain(value: Any) -> str:

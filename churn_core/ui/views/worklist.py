@@ -146,8 +146,8 @@ def watch(session: Session, request: Request) -> None:
     watched = memo(watchlist.build, people, request.eligible)
     table = contact.allowed(people, watched.table)
     say(
-        f"Of {watched.examined:,} customers below high risk, {len(table):,} have strong warning "
-        "signs, masked by things in their favour, and may be contacted."
+        f"Of the {watched.examined:,} customers next below high risk, {len(table):,} have strong "
+        "warning signs, masked by things in their favour, and may be contacted."
     )
     note(watched.evidence)
     shown = table.drop(columns=[*customers.contact_columns(people)[1:], "reason_2"])

@@ -39,7 +39,7 @@ def value(session: Session) -> str:
     if days:
         spend = session.money(customers.expected_spend.sum())
         say(f"They are expected to bring {spend} of revenue in the next {days} days.")
-    note(*valued.notes, "Both sums allow for the chance that a customer leaves.")
+    note(*valued.notes, "Sums allow for the chance that a customer leaves.")
     return valued.verdict(currency)
 
 
