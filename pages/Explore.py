@@ -63,7 +63,7 @@ elif tab == "Correlations":
     draw.download(matrix.reset_index(names="(column)"), "correlations")
 else:
     draw.chart(charts.class_balance(*explorer.counts), "Class balance")
-    if (missing := explorer.missing()).empty:
+    if (missing := memo(explorer.missing)).empty:
         note("No modelled column has blanks.")
     else:
         tables.wrapped(missing, "blanks")

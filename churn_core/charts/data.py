@@ -31,12 +31,13 @@ def rates(
     )
     shapes = [] if overall is None else [style.vertical_line(overall)]
     axis = percent(f"{title}, with 95% interval", rangemode="tozero")
+    names = [style.wrapped(name, longest, most_lines=4) for name in table.band]
+    lines = 1 + max((name.count("<br>") for name in names), default=0)
     return figure(
         [trace],
         axis,
-        style.rows_axis(table.band)
-        | {"ticktext": [style.wrapped(name, longest) for name in table.band]},
-        style.rows_height(len(table), 32),
+        style.rows_axis(table.band) | {"ticktext": names},
+        style.rows_height(len(table), max(32, 18 * lines)),
         shapes=shapes,
     )
 

@@ -38,9 +38,10 @@ def short(value: object, longest: int = _LONGEST_LABEL) -> str:
     return text(whole if len(whole) <= longest else f"{whole[: half - 1]}…{whole[-half:]}")
 
 
-def wrapped(value: object, width: int) -> str:
-    """Safe ``text`` on up to two lines of ``width`` characters."""
-    return "<br>".join(map(text, textwrap.wrap(str(value), width, max_lines=2, placeholder="…")))
+def wrapped(value: object, width: int, most_lines: int = 2) -> str:
+    """Safe ``text`` on up to so many lines of ``width`` characters."""
+    lines = textwrap.wrap(str(value), width, max_lines=most_lines, placeholder="…")
+    return "<br>".join(map(text, lines))
 
 
 def named_axis(

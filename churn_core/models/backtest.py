@@ -11,7 +11,7 @@ from churn_core.models import level
 
 
 class TestedPeriod(Value):
-    """``baselines`` is each simple rule's ROC-AUC; ``scores`` has every metric of the model."""
+    """``baselines`` is each simple rule's ROC-AUC; ``scores`` has the metrics and threshold."""
 
     as_of: date
     customers: int

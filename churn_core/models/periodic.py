@@ -172,7 +172,11 @@ def _backtest(prepared: Prepared, trainer: _Trainer, trials: list[_Trial]) -> Ba
                 roc_auc=scores["roc_auc"],
                 baselines={rule: metrics.Ranking.of(y, s).roc_auc() for rule, s in ranked.items()},
                 correction=spec.level.method,
-                scores={**scores, "ece": calibration.ece(y, probability)},
+                scores={
+                    **scores,
+                    "ece": calibration.ece(y, probability),
+                    "threshold": spec.threshold,
+                },
             )
         )
     rows = [trial.split.test for trial in trials]

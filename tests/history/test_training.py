@@ -12,6 +12,7 @@ from churn_core.history import periods
 from churn_core.history.intake import prepare_source
 from churn_core.models.evaluation.clustered import MeanAuc
 from churn_core.models.level import Level, Offset
+from churn_core.workflows.build import evaluate
 from churn_core.workspace import models
 from tests.conftest import real_file
 
@@ -40,6 +41,12 @@ def test_the_backtest_reports_what_really_followed_each_date(orders):
         assert period["baselines"]["recency"] == pytest.approx(roc_auc_score(left, silence))
     assert result["holdout"]["roc_auc"] == result["backtest"][-1]["roc_auc"]
     assert result["beats_chance"]
+
+
+def test_the_model_page_reports_the_same_holdout_as_the_command(orders, workspace):
+    told = churn_core.train(orders, name="m", window_days=60, **QUICK)["holdout"]
+    shown = evaluate.intervals(models.find(workspace, "m")).set_index("metric").value
+    assert shown.to_dict() == pytest.approx({name: told[name] for name in shown.index})
 
 
 def test_a_log_with_no_signal_is_no_better_than_chance(caplog):

@@ -4,6 +4,7 @@ import streamlit as st
 
 from churn_core.charts import model as charts
 from churn_core.data.parsing.columns import kind_of
+from churn_core.data.roles.history import AS_OF
 from churn_core.models.evaluation.metrics import METRICS
 from churn_core.report.columns import COLUMNS
 from churn_core.ui.shell import jobs
@@ -32,7 +33,7 @@ def performance(model: StoredModel) -> None:
         draw.chart(charts.precision_recall(curves), "Precision-recall curve")
     note(
         f"Measured on {memo(evaluate.reported, model).source}, flagging "
-        f"from {model.summary.threshold:.1%}. Intervals are 95% bootstrap."
+        f"from {evaluate.reported_threshold(model):.1%}. Intervals are 95% bootstrap."
     )
     draw.table(table, "holdout metrics")
 
@@ -61,10 +62,12 @@ def threshold(model: StoredModel) -> None:
 
 def groups(session: Session) -> None:
     model, roles, table = session.model, session.dataset.roles, session.dataset.prepared.table
+    # A history is reported on one date, so its dates make a single group.
+    skipped = {roles.target, AS_OF} if roles.history else {roles.target}
     offered = [
         name
         for name in dict.fromkeys([*roles.sensitive, *table.columns])
-        if kind_of(table[name]) != "text" and name != roles.target
+        if kind_of(table[name]) != "text" and name not in skipped
     ]
     names = labels.of(session.dataset)
     column = st.selectbox("Groups of", offered, format_func=names.title, width=300)

@@ -202,10 +202,12 @@ def first_rows(session: Session, prepared: Prepared) -> None:
     """The first 100 rows, masked if the session is."""
     rows, roles = prepared.table.head(100), prepared.roles
     rows = rows.astype(dict.fromkeys(rows.select_dtypes("category"), "str"))
+    days = rows.select_dtypes("datetime")
     st.dataframe(
         customers.mask(rows, [roles.id_name], customers.identifying(roles))
         if session.masked
         else rows,
+        column_config={name: st.column_config.DateColumn() for name in days},
         hide_index=True,
         placeholder="",
     )

@@ -71,6 +71,11 @@ def reported(stored: StoredModel) -> Scored:
     return _scored(stored, "holdout", "holdout customers")
 
 
+def reported_threshold(stored: StoredModel) -> float:
+    """For a history, that of the model which was tested: the one in use has seen the holdout."""
+    return (stored.summary.holdout or {}).get("threshold", stored.spec.threshold)
+
+
 def in_plain_words(stored: StoredModel) -> str:
     if not stored.summary.beats_chance:
         return models.NO_BETTER_THAN_CHANCE
@@ -86,7 +91,7 @@ def intervals(stored: StoredModel) -> pd.DataFrame:
     """The reported metrics with their intervals, from a bootstrap over whole customers."""
     tested = reported(stored)
     return metrics.with_intervals(
-        tested.y, tested.probability, stored.spec.threshold, tested.groups
+        tested.y, tested.probability, reported_threshold(stored), tested.groups
     )
 
 
@@ -113,7 +118,7 @@ def by_group(stored: StoredModel, column: str) -> pd.DataFrame:
     """The reported metrics for each band or level of a column."""
     tested = reported(stored)
     groups = bands.band(Evidence(stored).table[column].iloc[tested.rows], 4, 8)
-    return fairness.by_group(groups, tested.y, tested.probability, stored.spec.threshold)
+    return fairness.by_group(groups, tested.y, tested.probability, reported_threshold(stored))
 
 
 def sensitive_pair(stored: StoredModel) -> tuple[StoredModel | None, StoredModel | None]:

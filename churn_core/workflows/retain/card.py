@@ -44,9 +44,11 @@ class Card:
         """The reasons under their headings: what the business can change comes first."""
         roles = self.case.schema.roles
         levers, personal = set(roles.changeable), set(roles.sensitive)
+        talking_points = [r for r in self.reasons if r.column in levers - personal]
+        others = "Background" if talking_points else "What stands out"
         sections = {
-            "Talking points": [r for r in self.reasons if r.column in levers - personal],
-            "Background": [r for r in self.reasons if r.column not in levers | personal],
+            "Talking points": talking_points,
+            others: [r for r in self.reasons if r.column not in levers | personal],
             "Personal, not for the call": [r for r in self.reasons if r.column in personal],
         }
         return {heading: reasons for heading, reasons in sections.items() if reasons}

@@ -128,10 +128,11 @@ class Explorer:
             for g in profile.roles.gaps
             if g.filler is None
         }
+        explored = self.dataset.prepared.table.loc[self._known, list(profile.roles.features)]
         rows = [
-            (c.name, c.missing, c.missing / profile.rows, gaps.get(c.name, "No pattern found"))
-            for c in profile.columns
-            if c.missing and c.role == "feature"
+            (name, blanks, blanks / len(explored), gaps.get(name, "No pattern found"))
+            for name, blanks in explored.isna().sum().items()
+            if blanks
         ]
         table = pd.DataFrame(rows, columns=["column", "blanks", "share", "pattern"])
         return table.assign(column=table.column.map(self.labels.name))
