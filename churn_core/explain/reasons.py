@@ -62,7 +62,7 @@ class Reasons:
 
     def sentence(self, j: int, x: Array) -> str:
         """The fact and its support together."""
-        return self.fact(j, x) + _link(self._statement(j, x[j])) + self.support(j, x[j])
+        return self.fact(j, x) + link(self._statement(j, x[j])) + self.support(j, x[j])
 
     def band_name(self, j: int, group: int) -> str:
         """A group of the evidence: a level, "4 to 12 months" or "blank"."""
@@ -84,7 +84,7 @@ class Reasons:
         support: Callable[..., str] = cache(lambda *band: self._support(j, *band))
         heads = np.array([self._statement(j, value) for value in values.tolist()], object)
         bands = zip(heads, self._band(j, values), strict=True)
-        tails = np.array([_link(head) + support(*band) for head, band in bands], object)
+        tails = np.array([link(head) + support(*band) for head, band in bands], object)
         if (usual := self._usual_feature(j)) is None:
             return (heads + tails)[which]
         usuals, which_usual = np.unique(X[rows, usual], return_inverse=True)
@@ -134,6 +134,6 @@ class Reasons:
         return f"{first} to {last}" if is_date else self.labels.span(column.feature.name, low, high)
 
 
-def _link(fact: str) -> str:
-    """A fact that has a colon already is joined with a semicolon."""
+def link(fact: str) -> str:
+    """What joins a fact to its evidence: a colon or, if the fact has one, a semicolon."""
     return "; " if ":" in fact else ": "

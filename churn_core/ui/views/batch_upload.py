@@ -159,12 +159,10 @@ def weekly_tab(session: Session) -> None:
     fresh = memo(batch_upload.newly_at_risk, people)
     say(f'The current list is "{batch.name}", uploaded on {batch.created[:10]}.')
     warnings_of(batch.summary.findings)
-    # In a history an outcome belongs to the list whose window has just closed.
-    left = "Left in the window just closed" if people.roles.history else "Left since the last list"
     draw.figures(
         {
             "Active customers": f"{len(people.by_risk):,}",
-            left: f"{batch.summary.leavers:,}",
+            "Left since the last list": f"{memo(batch_upload.newly_left, people):,}",
             "Newly at risk": f"{len(fresh):,}",
             "Calls carried over": f"{call_queue.unfinished(session.dataset, session.actor):,}",
         }

@@ -148,6 +148,15 @@ def take_in(stored: StoredModel, batch_source: BatchSource, actor: Actor) -> Pop
     return apply(preview(stored, read(stored, batch_source, None)), actor)
 
 
+def newly_left(people: Population) -> int:
+    """How many were active in the list before this one, and have left."""
+    if people.batch is None:
+        return 0
+    before = people.previous()
+    rows = people.index.find(before.ids[before.active].dropna())
+    return int(np.append(~people.active, people.batch.summary.absent_left)[rows].sum())
+
+
 def newly_at_risk(people: Population) -> pd.DataFrame:
     """Active customers who are flagged now and were not in the list before this one.
 

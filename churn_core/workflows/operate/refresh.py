@@ -128,7 +128,7 @@ def _assess(run: Run, feed: Feed, routine: Routine, last: Run | None) -> Run:
         findings.append(found("drift", "warning", monitor.drift_verdict(drift)))
     return run.with_changes(
         status="updated",
-        left=people.batch.summary.leavers if people.batch else 0,
+        left=batch_upload.newly_left(people),
         newly_at_risk=len(batch_upload.newly_at_risk(people)),
         drifted=drift.drifted,
         findings=findings,

@@ -124,12 +124,9 @@ def latest_change(people: Population) -> Change | None:
         since = str(before.as_of)
     else:
         since = f"the list of {before.batch.created[:10]}" if before.batch else "the first file"
-    were = before.ids[before.active].dropna()
-    rows = people.index.find(were)
-    gone = np.append(~people.active, people.batch.summary.absent_left)[rows]
     return Change(
         since=since,
-        left=int(gone.sum()),
+        left=batch_upload.newly_left(people),
         newly_at_risk=len(batch_upload.newly_at_risk(people)),
         at_risk_before=_at_risk(before),
         at_risk=_at_risk(people),

@@ -7,7 +7,7 @@ from churn_core.charts import explain, style
 from churn_core.charts.plain import Chart
 from churn_core.data.wording import count, money
 from churn_core.explain.attribution import CAUTION
-from churn_core.explain.reasons import shares
+from churn_core.explain.reasons import link, shares
 from churn_core.report.document import Heading, Headlines, Section
 from churn_core.workflows.population import Population
 from churn_core.workflows.understand import drivers
@@ -54,7 +54,8 @@ def signs(story: Overview) -> Section:
     if story.signs.empty or not story.beats_chance:
         return Section(title, [CAUTION], "No column clearly sets those who left apart.")
     rate, rest = shares(*story.signs.iloc[0])
-    finding = f"{story.signs.index[0]}: {rate} of such customers left, against {rest} of the rest."
+    sign = story.signs.index[0]
+    finding = f"{sign}{link(sign)}{rate} of such customers left, against {rest} of the rest."
     quality = drivers.stored_quality(stored)
     details = [
         Heading("What the model relies on"),
