@@ -93,6 +93,47 @@ def benchmark(run: Study) -> list[Section]:
     paper, folds = published("telecom"), run.table()
     cells = results.by_cell(folds).set_index(["learner", "treatment"])
     adasyn = cells.xs("adasyn", level="treatment").reindex(LEARNERS).rename_axis("learner")
+    table5 = pd.DataFrame(paper["table5"], index=list(results.SHOWN)).T
+    comparison = Comparison.of(folds[folds.treatment == "adasyn"], "f1", run.plan.protocol)
+    return [
+        Section(
+            "Table 3. Modal settings under ADASYN",
+            [beside(adasyn[["params"]], pd.DataFrame({"params": paper["table3"]}))],
+        ),
+        *_treatments(run, cells),
+        Section(
+            "Table 5. Nine learners under ADASYN",
+            [
+                "The paper chose thresholds on in-sample scores; we choose them out of fold.",
+                _gaps(adasyn.f1 - table5.f1),
+                *compare.notes(run),
+                beside(adasyn[["f1", "roc_auc", "pr_auc", "brier"]], table5),
+                beside(adasyn[["accuracy", "precision", "recall", "threshold"]], table5),
+                adasyn.filter(like="_sd").reset_index(),
+            ],
+        ),
+        Section(
+            "Figure 6. F1 in each fold",
+            [study_charts.fold_scores(comparison.scores[comparison.ranked], "F1")],
+        ),
+        _holdout(run),
+        _paired_tests(comparison),
+        Section(
+            "Table 7. The headline result",
+            [
+                beside(
+                    adasyn.loc[
+                        ["lightgbm"], ["accuracy", "precision", "recall", "f1", "roc_auc", "pr_auc"]
+                    ],
+                    table5,
+                )
+            ],
+        ),
+    ]
+
+
+def _treatments(run: Study, cells: pd.DataFrame) -> list[Section]:
+    paper, folds = published("telecom"), run.table()
     table4 = pd.DataFrame(
         [
             (name, t, f1, pr)
@@ -101,29 +142,8 @@ def benchmark(run: Study) -> list[Section]:
         ],
         columns=["learner", "treatment", "f1", "pr_auc"],
     ).set_index(["learner", "treatment"])
-    table5 = pd.DataFrame(paper["table5"], index=list(results.SHOWN)).T
-    comparison = Comparison.of(folds[folds.treatment == "adasyn"], "f1", run.plan.protocol)
-    pairs = comparison.table(
-        [("lightgbm/adasyn", cell) for cell in comparison.ranked if cell != "lightgbm/adasyn"]
-    )
-    tests = ["mean_difference", "p_wilcoxon", "cohens_dz", "rank_biserial", "p_holm"]
-    table6 = pd.DataFrame(paper["table6"], index=tests).T.rename(lambda name: f"{name}/adasyn")
     counts = results.class_counts(folds[folds.learner == "lightgbm"])
-    held = [r for r in run.holdout_results() if r.treatment == "adasyn" and r.status == "ok"]
-    curves = {
-        f"{LEARNERS[r.learner].label} {r.scores['roc_auc']:.3f}": pd.DataFrame(r.curves)
-        for r in held
-    }
-    ours_held = (
-        pd.DataFrame({r.learner: r.scores for r in held})
-        .T[["roc_auc", "pr_auc"]]
-        .rename_axis("learner")
-    )
     return [
-        Section(
-            "Table 3. Modal settings under ADASYN",
-            [beside(adasyn[["params"]], pd.DataFrame({"params": paper["table3"]}))],
-        ),
         Section(
             "Figure 5. Classes before and after treatment",
             [
@@ -142,50 +162,47 @@ def benchmark(run: Study) -> list[Section]:
                 study_charts.heatmap(folds, run.plan, "f1"),
             ],
         ),
-        Section(
-            "Table 5. Nine learners under ADASYN",
-            [
-                "The paper chose thresholds on in-sample scores; we choose them out of fold.",
-                _gaps(adasyn.f1 - table5.f1),
-                *compare.notes(run),
-                beside(adasyn[["f1", "roc_auc", "pr_auc", "brier"]], table5),
-                beside(adasyn[["accuracy", "precision", "recall", "threshold"]], table5),
-                adasyn.filter(like="_sd").reset_index(),
-            ],
-        ),
-        Section(
-            "Figure 6. F1 in each fold",
-            [study_charts.fold_scores(comparison.scores[comparison.ranked], "F1")],
-        ),
-        Section(
-            "Figure 7. Holdout curves",
-            [
-                model_charts.roc(curves),
-                model_charts.precision_recall(curves),
-                beside(ours_held, pd.DataFrame({"roc_auc": paper["holdout_roc_auc"]})),
-            ],
-        ),
-        Section(
-            "Table 6. LightGBM against each other learner",
-            [
-                beside(pairs.set_index("b")[tests], table6),
-                Heading("The corrected test"),
-                pairs[["a", "b", "low", "high", "p_corrected_holm", "outcome"]],
-                verdicts.standing(comparison),
-            ],
-        ),
-        Section(
-            "Table 7. The headline result",
-            [
-                beside(
-                    adasyn.loc[
-                        ["lightgbm"], ["accuracy", "precision", "recall", "f1", "roc_auc", "pr_auc"]
-                    ],
-                    table5,
-                )
-            ],
-        ),
     ]
+
+
+def _holdout(run: Study) -> Section:
+    paper = published("telecom")
+    held = [r for r in run.holdout_results() if r.treatment == "adasyn" and r.status == "ok"]
+    curves = {
+        f"{LEARNERS[r.learner].label} {r.scores['roc_auc']:.3f}": pd.DataFrame(r.curves)
+        for r in held
+    }
+    ours_held = (
+        pd.DataFrame({r.learner: r.scores for r in held})
+        .T[["roc_auc", "pr_auc"]]
+        .rename_axis("learner")
+    )
+    return Section(
+        "Figure 7. Holdout curves",
+        [
+            model_charts.roc(curves),
+            model_charts.precision_recall(curves),
+            beside(ours_held, pd.DataFrame({"roc_auc": paper["holdout_roc_auc"]})),
+        ],
+    )
+
+
+def _paired_tests(comparison: Comparison) -> Section:
+    paper = published("telecom")
+    pairs = comparison.table(
+        [("lightgbm/adasyn", cell) for cell in comparison.ranked if cell != "lightgbm/adasyn"]
+    )
+    tests = ["mean_difference", "p_wilcoxon", "cohens_dz", "rank_biserial", "p_holm"]
+    table6 = pd.DataFrame(paper["table6"], index=tests).T.rename(lambda name: f"{name}/adasyn")
+    return Section(
+        "Table 6. LightGBM against each other learner",
+        [
+            beside(pairs.set_index("b")[tests], table6),
+            Heading("The corrected test"),
+            pairs[["a", "b", "low", "high", "p_corrected_holm", "outcome"]],
+            verdicts.standing(comparison),
+        ],
+    )
 
 
 def _gaps(differences: pd.Series) -> str:

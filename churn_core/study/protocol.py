@@ -16,6 +16,8 @@ PresetName = Literal["quick", "standard", "paper"]
 VERSION = 2
 # With fewer tasks than this for each worker, the last to finish would leave the others idle.
 _TASKS_FOR_EACH_WORKER = 4
+# Processor seconds for the reference row on one fold, of the size that a preset's are for.
+_DEFAULT_MODEL_SECONDS = 8
 
 
 @dataclass(frozen=True)
@@ -150,6 +152,8 @@ class Plan(Value):
         """A rough guess before the start; a running job measures its own pace."""
         trained = min(rows, self.most_rows) * (1 - 1 / self.protocol.folds)
         scale = max(trained * columns / (5_000 * 70), 0.1)
+        preset = PRESETS[self.protocol.preset]
+        cells = self.size * preset.seconds
         if self.protocol.exact_search:
-            scale *= 2 + PRESETS[self.protocol.preset].candidates
-        return 5 + self.size * PRESETS[self.protocol.preset].seconds * scale / workers
+            cells *= 2 + preset.candidates
+        return 5 + (cells + len(self.folds) * _DEFAULT_MODEL_SECONDS) * scale / workers
