@@ -30,6 +30,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_configure():
+    """Jobs lower their priority, so other tests would starve them. Start all at the lowest."""
+    if hasattr(os, "nice"):
+        os.nice(19)
+
+
 def pytest_collection_finish():
     """Some libraries collect garbage on every call, which would walk every imported module."""
     gc.freeze()
