@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL ?= $(BIN)/pip install
 
 .PHONY: run test lint lock
 
@@ -22,10 +23,10 @@ lock:
 
 .venv/.app: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -q -r requirements.txt
-	$(BIN)/pip install -q --no-deps -e .
+	$(INSTALL) -q -r requirements.txt
+	$(INSTALL) -q --no-deps -e .
 	touch $@
 
 .venv/.dev: .venv/.app requirements-dev.txt
-	$(BIN)/pip install -q -r requirements-dev.txt
+	$(INSTALL) -q -r requirements-dev.txt
 	touch $@

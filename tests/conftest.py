@@ -31,7 +31,9 @@ settings.load_profile("seeded")
 
 
 def pytest_configure():
-    """Jobs lower their priority, so other tests would starve them. Start all at the lowest."""
+    # Tests run side by side: a job gets one worker unless it asks for more, and no thread spins.
+    os.environ.update(LOKY_MAX_CPU_COUNT="1", OMP_WAIT_POLICY="passive", OPENBLAS_NUM_THREADS="1")
+    # Jobs lower their priority, so other tests would starve them. Start all at the lowest.
     if hasattr(os, "nice"):
         os.nice(19)
 

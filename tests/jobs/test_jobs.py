@@ -66,7 +66,10 @@ def workers_of(pid):
     ]
 
 
-def test_a_killed_worker_or_job_loses_only_the_folds_in_flight(workspace, dataset, expected):
+def test_a_killed_worker_or_job_loses_only_the_folds_in_flight(
+    workspace, dataset, expected, monkeypatch
+):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "2")
     key, job = study.submit(dataset, PLAN, Actor.local())
     pid = queue.get(workspace, job).pid
     wait_for(lambda: finished(dataset))
@@ -82,6 +85,7 @@ def test_a_killed_worker_or_job_loses_only_the_folds_in_flight(workspace, datase
     kept = studies.of_dataset(dataset)[0].results()
     assert len(kept) < PLAN.size
 
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     _, job = study.submit(dataset, PLAN, Actor.local())
     wait_for(lambda: not queue.active(workspace))
     assert queue.get(workspace, job).status == "done"
@@ -104,7 +108,7 @@ def test_jobs_queue_and_can_be_cancelled(workspace, dataset):
 def test_extending_a_study_reuses_its_folds(file, expected):
     first, _ = churn_core.run_study(file, learners=["lr"], treatments=["none"], folds=4)
     both, comparisons = churn_core.run_study(
-        file, learners=["lr", "lightgbm"], treatments=["none"], folds=4, repeats=2
+        file, learners=["lr", "lightgbm"], treatments=["none"], folds=4, repeats=2, jobs=2
     )
     assert set(first.seconds) < set(both.seconds)
     assert list(both.f1) == list(expected.query("treatment == 'none' and repeat < 2").f1)
