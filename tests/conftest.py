@@ -1,3 +1,4 @@
+import functools
 import gc
 import json
 import os
@@ -57,6 +58,17 @@ def prepare_file(path, choices=None):
 def manifest():
     path = SHARED / "manifest.json"
     return json.loads(path.read_text(encoding="utf-8")) if path.exists() else []
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _scan_for_components_once():
+    """Each ``AppTest`` reads the metadata of all installed packages, for half of its time."""
+    from streamlit.components.v2 import manifest_scanner
+
+    with pytest.MonkeyPatch.context() as patch:
+        scan = functools.cache(manifest_scanner.scan_component_manifests)
+        patch.setattr(manifest_scanner, "scan_component_manifests", scan)
+        yield
 
 
 @pytest.fixture(autouse=True)
