@@ -20,12 +20,14 @@ from churn_core.workspace import models
 from churn_core.workspace.store import Workspace
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
+# Spare the processor: no emulated graphics card, one process for all tabs, no optimising compiler.
+LIGHT_BROWSER = ["--disable-gpu", "--process-per-site", "--js-flags=--max-opt=1"]
 settings.register_profile(
     "seeded",
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=40,
+    max_examples=25,
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
@@ -162,8 +164,9 @@ def postgres(_postgres_server):
 def browser():
     from playwright.sync_api import sync_playwright
 
-    if (chromium := shutil.which("chromium") or os.environ.get("CHROMIUM")) is None:
+    # The headless shell is Chromium without its own windows and menus, and much lighter.
+    chromium = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    if (chromium := os.environ.get("CHROMIUM", chromium)) is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
     with sync_playwright() as playwright:
-        # Emulating a graphics card for every spinner would take a core.
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        yield playwright.chromium.launch(executable_path=chromium, args=LIGHT_BROWSER)

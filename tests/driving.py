@@ -56,9 +56,9 @@ def server(*flags, port=None, command=CHURN, **options):
 
 def new_page(browser, **options):
     screen = {"viewport": {"width": 1366, "height": 768}, "reduced_motion": "reduce"}
-    page = browser.new_context(**screen, **options).new_page()
-    page.set_default_timeout(90_000)
-    return page
+    context = browser.new_context(**screen, **options)
+    context.set_default_timeout(90_000)
+    return context.new_page()
 
 
 def settled(page):

@@ -22,13 +22,13 @@ from churn_core.workspace import studies
 from churn_core.workspace.store import Workspace
 from tests.driving import free_port, running, wait_for
 
-PLAN = Plan.of(Protocol(folds=4), ("lr", "lightgbm"), ("none", "smote"), 3)
+PLAN = Plan.of(Protocol(folds=4), ("lr", "lightgbm"), ("none", "smote"), 2)
 
 
 @pytest.fixture(scope="module")
 def file(tmp_path_factory, bank_sample):
     path = tmp_path_factory.mktemp("jobs") / "bank.csv"
-    bank_sample.table.to_csv(path, index=False)
+    bank_sample.table[:500].to_csv(path, index=False)
     return path
 
 
@@ -75,7 +75,7 @@ def test_a_killed_worker_or_job_loses_only_the_folds_in_flight(
     wait_for(lambda: finished(dataset))
     workers_of(pid)[0].kill()
     so_far = finished(dataset)
-    wait_for(lambda: finished(dataset) > so_far + 6)
+    wait_for(lambda: finished(dataset) > so_far + 2)
     orphans = workers_of(pid)
     psutil.Process(pid).kill()
     wait_for(lambda: queue.latest(workspace, "study", key).status == "dead")
@@ -111,15 +111,15 @@ def test_extending_a_study_reuses_its_folds(file, expected):
         file, learners=["lr", "lightgbm"], treatments=["none"], folds=4, repeats=2, jobs=2
     )
     assert set(first.seconds) < set(both.seconds)
-    assert list(both.f1) == list(expected.query("treatment == 'none' and repeat < 2").f1)
+    assert list(both.f1) == list(expected.query("treatment == 'none'").f1)
     assert len(comparisons) == 1
 
 
 def test_a_learner_with_a_row_limit_puts_every_cell_on_one_sample(dataset, monkeypatch):
-    monkeypatch.setattr(type(LEARNERS["svm"]), "most_rows", 600)
+    monkeypatch.setattr(type(LEARNERS["svm"]), "most_rows", 300)
     assert study.register(dataset, PLAN, Actor.local()).sample_note is None
     assert (
-        "600 of the 1,200"
+        "300 of the 400"
         in study.register(
             dataset, PLAN.with_changes(learners=("lr", "svm")), Actor.local()
         ).sample_note

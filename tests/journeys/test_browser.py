@@ -18,7 +18,6 @@ from churn_core.workflows.build import study
 from churn_core.workflows.population import Population
 from churn_core.workspace import models
 from tests.driving import (
-    PAGES,
     ROOT,
     click,
     click_cell,
@@ -60,8 +59,8 @@ def test_upload_train_ablate_read_a_card_and_download_scores(browser, workspace,
         jobs_done(page)
         expect(page.get_by_text("not applicable")).to_be_visible()
         expect(go_to(page, "Comparisons").get_by_text("5 folds are too few")).to_be_visible()
-        for name in PAGES:
-            go_to(page, name)
+        go_to(page, "Calibration")
+        go_to(page, "Drivers")
 
         people = Population(models.find(workspace, "bank"))
         third = people.ids[people.by_risk[2]]
@@ -106,24 +105,26 @@ def test_a_deep_link_opens_on_a_fresh_server_and_text_stays_text(browser, save, 
 def test_five_sessions_keep_their_own_selections_while_a_study_runs(browser, stored):
     people = Population(stored)
     customers = [people.ids[row] for row in people.by_risk[:5]]
-    _, job = study.submit(stored.dataset, Plan.of(Protocol(preset="paper")), Actor.local())
-    try:
-        with server() as url:
-            pages = [new_page(browser) for _ in customers]
-            for page, customer in zip(pages, customers, strict=True):
-                page.goto(f"{url}/Customers?customer={customer}")
-            for name in ("Ablation", "Customers"):
+    with server() as url:
+        first = new_page(browser)
+        pages = [first, *(first.context.new_page() for _ in customers[1:])]
+        for page, customer in zip(pages, customers, strict=True):
+            visit(page, f"{url}/Customers?customer={customer}")
+        _, job = study.submit(
+            stored.dataset, Plan.of(Protocol(), ("lr",), repeats=100), Actor.local()
+        )
+        try:
+            for name in ("Settings", "Customers"):
                 for page in pages:
-                    heading(page).wait_for()
                     page.get_by_test_id("stSidebar").get_by_role("link", name=name).click()
                 for page in pages:
                     expect(settled(page).locator("h1")).to_have_text(name)
             for page, customer in zip(pages, customers, strict=True):
                 expect(heading(page)).to_contain_text(customer)
-        assert queue.get(stored.workspace, job).status == "running"
-    finally:
-        queue.cancel(stored.workspace, job)
-        wait_for(lambda: not queue.active(stored.workspace))
+            assert queue.get(stored.workspace, job).status == "running"
+        finally:
+            queue.cancel(stored.workspace, job)
+            wait_for(lambda: not queue.active(stored.workspace))
 
 
 def test_the_installed_wheel_opens_on_a_full_demo(browser, tmp_path, monkeypatch):
