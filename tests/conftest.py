@@ -20,8 +20,8 @@ from churn_core.workspace import models
 from churn_core.workspace.store import Workspace
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
-# Spare the processor: no emulated graphics card, one process for all tabs, no optimising compiler.
-LIGHT_BROWSER = ["--disable-gpu", "--process-per-site", "--js-flags=--max-opt=1"]
+# Spare the processor: no emulated graphics card, and one process for all tabs.
+LIGHT_BROWSER = ["--disable-gpu", "--process-per-site"]
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -34,6 +34,7 @@ settings.load_profile("seeded")
 
 
 def pytest_configure():
+    gc.set_threshold(50_000)
     # Tests run side by side: a job gets one worker unless it asks for more, and no thread spins.
     os.environ.update(LOKY_MAX_CPU_COUNT="1", OMP_WAIT_POLICY="passive", OPENBLAS_NUM_THREADS="1")
     # Jobs lower their priority, so other tests would starve them. Start all at the lowest.

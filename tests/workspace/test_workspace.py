@@ -94,7 +94,8 @@ def test_a_full_disk_during_an_excel_export_keeps_the_old_file(stored, save, tel
 
 KILLED_AT_EACH_WRITE = """
 import os, shutil, signal, sys
-import churn_core, churn_core.models.training
+# Imported once here, and not by each child.
+import churn_core, churn_core.models.training, churn_core.workflows.build.train, lightgbm
 
 original, file, copies = os.environ["CHURN_WORKSPACE"], *sys.argv[1:]
 for fatal in range(100):
