@@ -4,24 +4,37 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from churn_core.data.findings import Finding, found
 from churn_core.data.names import column_key, require
 from churn_core.data.options import Choices, ReadOptions
+from churn_core.data.parsing.columns import kind_of
 from churn_core.data.prepare import Prepared, prepare
 from churn_core.data.roles.history import History, Period
 from churn_core.data.sources import Source
 from churn_core.data.sources.raw import Files
 from churn_core.data.vocabulary import says
 from churn_core.errors import ChurnError
-from churn_core.history import canonical, columns, definition, examples, recognise, related, words
+from churn_core.history import (
+    canonical,
+    cells,
+    columns,
+    definition,
+    examples,
+    recognise,
+    related,
+    words,
+)
 from churn_core.history.log import LogFiles
 from churn_core.history.recognise import Recognised
 from churn_core.history.remote import DRAFT, RemoteLog, placement
 from churn_core.history.remote.reader import open_reader
 from churn_core.history.sample import Reader, is_read_whole
 from churn_core.history.sources import join, split
+
+_DAYS_IN_A_HEAD = 31
 
 
 @dataclass(frozen=True)
@@ -142,16 +155,25 @@ def _recognise(reader: Reader, choices: Choices) -> Recognised | None:
 
 def _may_be_history(reader: Reader, customer: str) -> bool:
     """A quick look that spares a file of customers a second reading."""
-    cells = reader.head.cells
-    repeated = len(cells) - pc.count_distinct(cells[customer], "all").as_py()
-    if reader.complete or repeated > len(cells) / 100:
+    head = reader.head.cells
+    repeated = len(head) - pc.count_distinct(head[customer], "all").as_py()
+    if reader.complete or repeated > len(head) / 100:
         return repeated > 0
     # The head of a long log in date order may show each customer once, but it spans few days.
-    dated = (name for name in cells.column_names if says(words.WHEN, name))
-    return any(
-        pc.count_distinct(pc.utf8_slice_codeunits(cells[name].cast("string"), 0, 10)).as_py() <= 31
-        for name in dated
-    )
+    narrow = [
+        name
+        for name in head.column_names
+        if says(words.WHEN, name) and _distinct_days(head[name]) <= _DAYS_IN_A_HEAD
+    ]
+    if not narrow:
+        return False
+    typed = cells.typed(replace(reader.head, cells=head.select(narrow)), reader.options).table
+    return any(kind_of(typed[name]) == "date" for name in typed)
+
+
+def _distinct_days(column: pa.ChunkedArray) -> int:
+    """Were the column dates, how many days it would hold."""
+    return int(pc.count_distinct(pc.utf8_slice_codeunits(column.cast("string"), 0, 10)).as_py())
 
 
 def _check_names(source: Source, prepared: Prepared, choices: Choices) -> None:

@@ -126,3 +126,19 @@ def test_a_long_log_is_read_in_parts_and_sampled_at_past_dates(orders, monkeypat
     expected = whole[kept | (whole.as_of == whole.as_of.max())].reset_index(drop=True)
     assert len(expected) < 0.7 * len(whole)
     pd.testing.assert_frame_equal(part, expected)
+
+
+@pytest.mark.parametrize(
+    ("values", "shape"), [(["2024-01-31", "2024-02-29", "2024-03-31"], "snapshots"), ("abc", None)]
+)
+def test_a_long_table_is_searched_for_repeats_only_if_it_has_dates(values, shape, monkeypatch):
+    monkeypatch.setattr("churn_core.data.sources.BLOCK_ROWS", 100)
+    monkeypatch.setattr(sample, "SAMPLE_ROWS", 150)
+    searched, parts = [], sample.Reader.parts
+    monkeypatch.setattr(sample.Reader, "parts", lambda self: searched.append(self) or parts(self))
+    table = pd.DataFrame(
+        [(f"C{n}", value, n % 7) for value in values for n in range(300)],
+        columns=["customer_id", "Data", "visits"],
+    )
+    read = read_history(Frame(table), Choices(), define=False)
+    assert (read and read.history.shape, bool(searched)) == (shape, bool(shape))
