@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,8 @@ from typing import IO, Any
 import pandas as pd
 
 from churn_core._types import Array
+from churn_core.data.labels import Label
+from churn_core.data.labels.proposals import propose
 from churn_core.data.options import Choices
 from churn_core.data.prepare import Prepared, Profile
 from churn_core.data.roles import Roles
@@ -127,6 +129,11 @@ class Dataset:
     @cached_property
     def latest(self) -> Array:
         return latest_rows(self.prepared.table, self.roles)
+
+    @cached_property
+    def proposed_labels(self) -> Mapping[str, Label]:
+        """A readable name for each column, before the user's edits."""
+        return propose(self.prepared.table, self.roles)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """The readable names of a dataset's columns: those proposed, under the user's own."""
 
 from churn_core.data.labels import Label, Labels
-from churn_core.data.labels.proposals import propose
 from churn_core.workspace.datasets import Dataset
 
 
@@ -14,7 +13,7 @@ def of(dataset: Dataset) -> Labels:
 
 
 def proposed(dataset: Dataset) -> dict[str, Label]:
-    return propose(dataset.prepared.table, dataset.roles)
+    return dict(dataset.proposed_labels)
 
 
 def save(dataset: Dataset, labels: dict[str, Label]) -> None:

@@ -146,8 +146,10 @@ def on_leaving(workspace: Workspace, lineage: str, base: str) -> list[Fact]:
 def recorded_leavers(dataset: Dataset) -> tuple[str, ...]:
     """Those whom a person recorded as left, whatever the customer lists say."""
     own = "SELECT id FROM entries WHERE base = ? AND kind IN (?, ?)"
-    where = f"entry IN ({own}) AND field IN ('churned', 'status')"
-    told = by_customer(_standing(dataset.workspace, where, [dataset.base, Kind.IMPORT, Kind.EDIT]))
+    said_left = f"SELECT customer FROM facts WHERE entry IN ({own}) AND {_SAYS_LEFT}"
+    where = f"entry IN ({own}) AND field IN ('churned', 'status') AND customer IN ({said_left})"
+    parameters = [dataset.base, Kind.IMPORT, Kind.EDIT] * 2
+    told = by_customer(_standing(dataset.workspace, where, parameters))
     return tuple(sorted(customer for customer, known in told.items() if recorded_as_left(known)))
 
 
