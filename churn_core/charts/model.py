@@ -114,10 +114,13 @@ def reliability(curves: Curves) -> go.Figure:
         for (name, curve), colour in zip(curves.items(), colours, strict=False)
     ]
     traces.append(guide((0, 1), (0, 1), "Perfect"))
+    # Where churn is rare, axes that run to 100% would crowd every point into one corner.
+    highest = max(max(curve.predicted.max(), curve.high.max()) for curve in curves.values())
+    shown = [0, min(1.02, 1.2 * highest)]
     return figure(
         traces,
-        percent("Predicted risk", **_UNIT),
-        percent("Really left, with 95% interval", **_UNIT),
+        percent("Predicted risk", range=shown),
+        percent("Really left, with 95% interval", range=shown),
         360,
         legend=True,
     )

@@ -31,6 +31,10 @@ _UNTESTED = (
     "The history is too short to test this model on a later period, so its figures come from the "
     "periods that it learnt from. Export a longer history, or choose a shorter window."
 )
+_NO_BETTER_THAN_A_RULE = (
+    "In the periods tested, this model was not clearly better at finding leavers than a simple "
+    "rule. Its backtest has the figures."
+)
 
 
 def display_name(file_name: str) -> str:
@@ -158,7 +162,7 @@ def with_backtest(summary: Summary, fitted: "Fitted") -> Summary:
     if backtest is None and summary.settings.holdout:
         notes = (*notes, _UNTESTED)
     elif backtest and fitted.over_time.beats_chance and not backtest.beats_rule:
-        notes = (*notes, backtest.verdict)
+        notes = (*notes, _NO_BETTER_THAN_A_RULE)
     return summary.with_changes(
         backtest=backtest,
         holdout=backtest.periods[-1].scores if backtest else None,
