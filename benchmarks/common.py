@@ -43,8 +43,8 @@ def fresh_workspace() -> tempfile.TemporaryDirectory[str]:
 def timed(*command: object) -> Run:
     """Wall time from start-up, and the most memory that any one of its processes held."""
     started, peak = time.perf_counter(), 0
-    with tempfile.TemporaryFile("w+") as output:
-        process = psutil.Popen(list(map(str, command)), stdout=output, stderr=subprocess.DEVNULL)
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        process = psutil.Popen(list(map(str, command)), stdout=output, stderr=errors)
         while process.poll() is None:
             try:
                 family = [process, *process.children(recursive=True)]
@@ -54,7 +54,8 @@ def timed(*command: object) -> Run:
             time.sleep(0.1)
         seconds = time.perf_counter() - started
         if process.returncode:
-            raise RuntimeError(f"{command} exited with {process.returncode}")
+            errors.seek(0)
+            raise RuntimeError(f"{command} exited with {process.returncode}: {errors.read()}")
         output.seek(0)
         return Run(seconds, peak / 1024**3, output.read())
 
