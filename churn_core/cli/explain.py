@@ -1,6 +1,6 @@
 """The command that explains a risk."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -25,7 +25,27 @@ def explain(
             if customer is None
             else churn_core.explain_customer(customer, model=model)
         )
-    show(result, as_json)
+    show(result if as_json or quality else _for_reading(result), as_json)
+
+
+def _for_reading(card: dict[str, Any]) -> dict[str, Any]:
+    """One customer's explanation as two tables, without the figures that only a chart can show."""
+    shap, lime = card["shap"], card["lime"]
+    largest_first = sorted(shap["values"], key=lambda column: -abs(shap["values"][column]))
+    return {
+        "customer": card["customer"],
+        "probability": card["probability"],
+        "lime": {name: value for name, value in lime.items() if name != "weights"},
+        "shap": {name: value for name, value in shap.items() if name != "values"},
+        "reasons": [
+            {"reason": reason["sentence"], "log-odds": reason["weight"]}
+            for reason in card["reasons"]
+        ],
+        "columns": [
+            {"column": name, "SHAP": shap["values"][name], "LIME": lime["weights"].get(name)}
+            for name in largest_first
+        ],
+    }
 
 
 COMMANDS = (explain,)
